@@ -14,7 +14,7 @@ const maxTranslations = 1 << 18
 
 // cache knows which bytes each translation was made from. The blocks are the back end's to keep.
 type cache struct {
-	byPage    map[uint32]*codePage
+	byPage    map[ir.Address]*codePage
 	steps     map[uint64]*interp.Program // single instructions
 	changedBy map[*Hook][]*translated    // some may have been dropped
 	count     int
@@ -27,14 +27,14 @@ type translated struct {
 	step    bool
 	dropped bool
 	path    []backend.Step // of a trace
-	pages   []uint32
-	room    [2]uint32 // for the usual number of pages
+	pages   []ir.Address
+	room    [2]ir.Address // for the usual number of pages
 }
 
 // span is a range of bytes within one page.
-type span struct{ first, last uint32 }
+type span struct{ first, last ir.Address }
 
-func (s span) page() uint32 { return s.first >> memory.PageBits }
+func (s span) page() ir.Address { return s.first >> memory.PageBits }
 
 // codePage is a page that translations have been made from.
 type codePage struct {
@@ -50,7 +50,7 @@ type dependency struct {
 }
 
 func newCache() cache {
-	return cache{byPage: map[uint32]*codePage{}, steps: map[uint64]*interp.Program{}, changedBy: map[*Hook][]*translated{}}
+	return cache{byPage: map[ir.Address]*codePage{}, steps: map[uint64]*interp.Program{}, changedBy: map[*Hook][]*translated{}}
 }
 
 // addBlock translates the code at an entry for the back end: as a trace, if there is a path from there.
@@ -121,11 +121,12 @@ func (e *Engine) record(t *translated) {
 
 // Invalidate drops the translations made from any byte of a range. Changes to memory do this by
 // themselves. It must not be called from an ir.Helper.
-func (e *Engine) Invalidate(address, size uint32) {
-	if size == 0 {
+func (e *Engine) Invalidate(address, size ir.Address) {
+	space := e.Memory.Space()
+	if size == 0 || address >= space {
 		return
 	}
-	last := uint32(min(uint64(address)+uint64(size), 1<<32) - 1)
+	last := address + min(size, space-address) - 1
 	doomed := e.cache.doomed[:0]
 	for number := address >> memory.PageBits; number <= last>>memory.PageBits; number++ {
 		if page := e.cache.byPage[number]; page != nil {

@@ -60,11 +60,12 @@ type resumption struct {
 // New returns an engine with an empty address space.
 func New(options Options) (*Engine, error) {
 	options.samplePeriod = cmp.Or(options.samplePeriod, defaultSamplePeriod)
-	arena, err := native.NewArena()
+	convention := options.Model.Arch().Convention()
+	arena, err := native.NewArena(convention.Word)
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{CPU: isa.CPU{State: arena.State, Convention: options.Model.Arch().Convention()}, Memory: memory.New(arena), options: options, arena: arena, cache: newCache(), pause: noPause}
+	e := &Engine{CPU: isa.CPU{State: arena.State, Convention: convention}, Memory: memory.New(arena), options: options, arena: arena, cache: newCache(), pause: noPause}
 	e.Memory.OnCodeChange = e.Invalidate
 	e.translator.init(e)
 	e.stepper = interp.New(arena.State, e.Memory)

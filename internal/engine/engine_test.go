@@ -24,7 +24,7 @@ func TestRunStopsAtExactlyTheLimit(t *testing.T) {
 			e.Restore(start)
 			expect(t, "exit", e.Run(limit), Exit{Kind: Limit})
 			expect(t, "count", e.Count(), limit)
-			expect(t, "pc", e.CPU.PC(), codeAddress+4*uint32(limit%3))
+			expect(t, "pc", e.CPU.PC(), codeAddress+4*ir.Address(limit%3))
 			expect(t, "r0", armCPU(e).Reg(0), uint32(limit+2)/3)
 		}
 	})
@@ -83,9 +83,9 @@ type recorder struct {
 	counts []uint64
 }
 
-func (r *recorder) Load(_, _ uint32) (uint32, bool) { return uint32(r.engine.Count()), true }
+func (r *recorder) Load(_, _ ir.Address) (uint32, bool) { return uint32(r.engine.Count()), true }
 
-func (r *recorder) Store(_, _, _ uint32) bool {
+func (r *recorder) Store(_, _ ir.Address, _ uint32) bool {
 	r.counts = append(r.counts, r.engine.Count())
 	r.engine.Yield()
 	return true
@@ -111,11 +111,11 @@ func TestCodeThatChangesItselfTakesEffectAtOnce(t *testing.T) {
 		e.Memory.Protect(codeAddress, 1, memory.Read|memory.Write|memory.Execute)
 		armCPU(e).SetReg(2, addR0Two)
 		start := e.Snapshot()
-		for _, test := range []struct{ target, want uint32 }{{dataAddress, 1}, {codeAddress + 4, 2}, {dataAddress, 1}} {
+		for _, test := range []struct{ target, want ir.Address }{{dataAddress, 1}, {codeAddress + 4, 2}, {dataAddress, 1}} {
 			e.Restore(start)
-			armCPU(e).SetReg(3, test.target)
+			armCPU(e).SetReg(3, uint32(test.target))
 			mustRun(t, e, Trapped)
-			expect(t, "r0", armCPU(e).Reg(0), test.want)
+			expect(t, "r0", armCPU(e).Reg(0), uint32(test.want))
 		}
 	})
 }
@@ -128,7 +128,7 @@ func TestNoJumpReachesADroppedBlock(t *testing.T) {
 		start := e.Snapshot()
 		for _, test := range []struct{ changed, want uint32 }{{0x100, 20}, {5, 30}, {1, 30}, {0x100, 20}} {
 			e.Restore(start)
-			e.Memory.Poke(codeAddress+4*test.changed, littleEndian(addR0Two))
+			e.Memory.Poke(ir.Address(codeAddress+4*test.changed), littleEndian(addR0Two))
 			mustRun(t, e, Trapped)
 			expect(t, "r0", armCPU(e).Reg(0), test.want)
 		}
@@ -154,7 +154,7 @@ func TestABuiltInLiteralBehavesAsALoad(t *testing.T) {
 		expect(t, "the restored literal", run(Trapped), 7)
 
 		reads := 0
-		watch := &memory.Watch{Address: literal + 3, Size: 1, Access: memory.Read, Notify: func(_, _ uint32, _ memory.Perm) { reads++ }}
+		watch := &memory.Watch{Address: literal + 3, Size: 1, Access: memory.Read, Notify: func(_, _ ir.Address, _ memory.Perm) { reads++ }}
 		e.Memory.AddWatch(watch)
 		run(Trapped)
 		expect(t, "watched reads", reads, 1)

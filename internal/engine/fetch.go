@@ -22,7 +22,7 @@ func (e *Engine) fetch(at ir.Location) (*isa.Inst, *memory.Fault) {
 	if in == nil {
 		return nil, &memory.Fault{Address: address, Access: memory.Execute, Cause: memory.Misaligned}
 	}
-	if fault := e.Memory.Check(address, uint32(in.Size), memory.Execute); fault != nil {
+	if fault := e.Memory.Check(address, ir.Address(in.Size), memory.Execute); fault != nil {
 		return nil, fault
 	}
 	return in, nil

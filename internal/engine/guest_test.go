@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
@@ -100,7 +101,7 @@ func expect[T comparable](t *testing.T, what string, got, want T) {
 // at returns a hook that acts on one instruction of the code, by its number.
 func at(order uint32, index uint32, act func(*Translation, *Instruction)) *Hook {
 	return &Hook{Order: order, BeforeInstruction: func(t *Translation, in *Instruction) {
-		if in.Address == codeAddress+4*index {
+		if in.Address == ir.Address(codeAddress+4*index) {
 			act(t, in)
 		}
 	}}

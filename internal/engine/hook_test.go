@@ -38,7 +38,7 @@ func TestAReplacementComesAndGoes(t *testing.T) {
 
 func TestOnlyAffectedBlocksAreTranslatedAgain(t *testing.T) {
 	e := newGuest(t, Interpreter, addR0One, branch(arm.AL, true, 2), supervisor, addR0One, returnByLR)
-	seen := map[uint32]int{}
+	seen := map[ir.Address]int{}
 	e.AddHook(&Hook{Order: 1, BeforeInstruction: func(_ *Translation, in *Instruction) { seen[(in.Address-codeAddress)/4]++ }})
 	start := e.Snapshot()
 	mustRun(t, e, Trapped)

@@ -59,7 +59,7 @@ func runOver(e *Engine, limit uint64, run func(limit uint64) Exit) (skipped []ui
 				break
 			}
 			e.count++
-			e.CPU.Jump(e.CPU.Location().Address + uint32(in.Size))
+			e.CPU.Jump(e.CPU.Location().Address + ir.Address(in.Size))
 		}
 	}
 	return skipped
@@ -97,7 +97,7 @@ func TestRandomProgramsRunAsTheyStep(t *testing.T) {
 			for r := range arm.PC {
 				armCPU(e).SetReg(r, []uint32{dataAddress + source.Uint32N(dataSize)&^3, source.Uint32N(64), source.Uint32()}[source.IntN(5)%3])
 			}
-			armCPU(e).SetReg(arm.LR, e.CPU.Location().Address)
+			armCPU(e).SetReg(arm.LR, uint32(e.CPU.Location().Address))
 			for slot := lift.SlotS0; slot < ir.CPUSlots; slot++ {
 				e.CPU.State[slot] = source.Uint32()
 			}

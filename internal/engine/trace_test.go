@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
@@ -25,7 +26,7 @@ func TestATraceGoesWithAnyInstructionThatItHolds(t *testing.T) {
 	start := e.Snapshot()
 	for _, test := range []struct{ changed, want uint32 }{{0x100, 1000}, {7, 2000}, {6, 1500}, {0x100, 1000}} {
 		e.Restore(start)
-		e.Memory.Poke(codeAddress+4*test.changed, littleEndian(addR0Two))
+		e.Memory.Poke(ir.Address(codeAddress+4*test.changed), littleEndian(addR0Two))
 		mustRun(t, e, Trapped)
 		expect(t, "r0", armCPU(e).Reg(0), test.want)
 		expect(t, "count", e.Count(), 7250)
@@ -56,7 +57,7 @@ func TestMutantsComeAndGoInASmallCodeCache(t *testing.T) {
 		for _, engine := range []*Engine{e, reference} {
 			engine.Restore(start)
 			engine.AddHook(hook)
-			engine.Invalidate(codeAddress+4*index, 4)
+			engine.Invalidate(ir.Address(codeAddress+4*index), 4)
 			engine.Run(limit)
 			engine.RemoveHook(hook)
 		}

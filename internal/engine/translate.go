@@ -71,7 +71,7 @@ func (t *translator) translate(entry ir.Entry, maxLength int, path []backend.Ste
 				t.part(0, func() { t.blockEvent(func(hook *Hook) func(*Translation) { return hook.BlockStart }) })
 			}
 		}
-		t.read(t.at.PC(), uint32(t.current.Original.Size))
+		t.read(t.at.PC(), ir.Address(t.current.Original.Size))
 		var next ir.Location
 		next, branched = t.instruction()
 		t.Block.Length++
@@ -114,7 +114,7 @@ func (t *translator) verify() {
 }
 
 // constant lets the optimiser build in a literal, which is then a source like the code itself.
-func (t *translator) constant(address, size uint32) (uint64, bool) {
+func (t *translator) constant(address, size ir.Address) (uint64, bool) {
 	value, ok := t.engine.Memory.Constant(address, size)
 	if ok {
 		t.read(address, size)
@@ -123,7 +123,7 @@ func (t *translator) constant(address, size uint32) (uint64, bool) {
 }
 
 // read adds a few bytes to the block's sources.
-func (t *translator) read(address, size uint32) {
+func (t *translator) read(address, size ir.Address) {
 	if inPage := memory.PageSize - address%memory.PageSize; size > inPage {
 		t.read(address, inPage)
 		address, size = address+inPage, size-inPage

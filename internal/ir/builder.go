@@ -52,6 +52,12 @@ func (b *Builder) TypeOf(v Value) Type { return b.Block.Ops[v].Type }
 func (b *Builder) Const(x uint32) Value   { return b.emit(Const, I32, uint64(x)) }
 func (b *Builder) Const64(x uint64) Value { return b.emit(Const, I64, x) }
 
+// Number is a constant of either type, cut to fit.
+func (b *Builder) Number(t Type, x uint64) Value { return b.emit(Const, t, t.Wrap(x)) }
+
+func (b *Builder) MulHighU(x, y Value) Value { return b.binary(MulHighU, x, y) }
+func (b *Builder) MulHighS(x, y Value) Value { return b.binary(MulHighS, x, y) }
+
 func (b *Builder) Add(x, y Value) Value  { return b.binary(Add, x, y) }
 func (b *Builder) Sub(x, y Value) Value  { return b.binary(Sub, x, y) }
 func (b *Builder) Mul(x, y Value) Value  { return b.binary(Mul, x, y) }
@@ -66,13 +72,10 @@ func (b *Builder) Sar(x, y Value) Value  { return b.binary(Sar, x, y) }
 func (b *Builder) Ror(x, y Value) Value  { return b.binary(Ror, x, y) }
 
 // Not inverts every bit.
-func (b *Builder) Not(x Value) Value {
-	t := b.TypeOf(x)
-	return b.Xor(x, b.emit(Const, t, t.Wrap(^uint64(0))))
-}
+func (b *Builder) Not(x Value) Value { return b.Xor(x, b.Number(b.TypeOf(x), ^uint64(0))) }
 
 func (b *Builder) Clz(x Value) Value      { return b.emit(Clz, I32, 0, x) }
-func (b *Builder) ByteSwap(x Value) Value { return b.emit(ByteSwap, I32, 0, x) }
+func (b *Builder) ByteSwap(x Value) Value { return b.emit(ByteSwap, b.TypeOf(x), 0, x) }
 
 func (b *Builder) SignExtend(to Type, x Value, bits uint64) Value {
 	return b.emit(SignExtend, to, bits, x)
@@ -87,9 +90,10 @@ func (b *Builder) Select(test, ifTrue, ifFalse Value) Value {
 	return b.emit(Select, b.TypeOf(ifTrue), 0, test, ifTrue, ifFalse)
 }
 
-func (b *Builder) Get(slot Slot) Value    { return b.emit(Get, I32, uint64(slot)) }
-func (b *Builder) Get64(slot Slot) Value  { return b.emit(Get, I64, uint64(slot)) }
-func (b *Builder) Set(slot Slot, x Value) { b.emit(Set, Void, uint64(slot), x) }
+func (b *Builder) Get(slot Slot) Value           { return b.emit(Get, I32, uint64(slot)) }
+func (b *Builder) Get64(slot Slot) Value         { return b.emit(Get, I64, uint64(slot)) }
+func (b *Builder) GetAs(t Type, slot Slot) Value { return b.emit(Get, t, uint64(slot)) }
+func (b *Builder) Set(slot Slot, x Value)        { b.emit(Set, Void, uint64(slot), x) }
 
 func (b *Builder) FlagsAdd(x, y Value) { b.emit(FlagsAdd, Void, uint64(AllFlags), x, y) }
 func (b *Builder) FlagsSub(x, y Value) { b.emit(FlagsSub, Void, uint64(AllFlags), x, y) }
@@ -158,8 +162,12 @@ func (b *Builder) Begin(point Point) {
 }
 
 func (b *Builder) Jump(target Location) {
+	if target.Address>>contextShift != 0 {
+		b.JumpIndirect(b.Const64(uint64(target.Address)), HintNone)
+		return
+	}
 	b.announceJump()
-	b.emit(Jump, Void, uint64(target.Address)|uint64(target.Context)<<32)
+	b.emit(Jump, Void, uint64(target.Address)|uint64(target.Context)<<contextShift)
 }
 
 func (b *Builder) JumpIndirect(address Value, hint JumpHint) {
@@ -180,7 +188,7 @@ func (b *Builder) Straighten(target, next Location) bool {
 	case ops[last].Kind == JumpIndirect && target.Context == 0:
 		jump := ops[last]
 		b.Block.Ops, b.ended = ops[:last], false
-		b.If(b.Compare(NotEqual, jump.Args[0], b.Const(target.Address)), func() { b.Emit(jump) })
+		b.If(b.Compare(NotEqual, jump.Args[0], b.Number(b.TypeOf(jump.Args[0]), uint64(target.Address))), func() { b.Emit(jump) })
 	case !b.ended && ops[last].Kind == EndIf && jumpsToTarget(&ops[last-1]) && ops[last-2].Kind == If:
 		test := ops[last-2].Args[0]
 		b.Block.Ops = ops[:last-2]

@@ -14,6 +14,12 @@ func Eval(op *Op, argType Type, a, b, c uint64) uint64 {
 		return t.Wrap(a - b)
 	case Mul:
 		return t.Wrap(a * b)
+	case MulHighU:
+		high, _ := bits.Mul64(a, b)
+		return high
+	case MulHighS:
+		high, _ := bits.Mul64(a, b)
+		return high - (a>>63)*b - (b>>63)*a
 	case DivU:
 		if b == 0 {
 			return 0
@@ -42,9 +48,9 @@ func Eval(op *Op, argType Type, a, b, c uint64) uint64 {
 		}
 		return bits.RotateLeft64(a, -int(b&63))
 	case Clz:
-		return uint64(bits.LeadingZeros32(uint32(a)))
+		return argType.Bits() - uint64(bits.Len64(a))
 	case ByteSwap:
-		return uint64(bits.ReverseBytes32(uint32(a)))
+		return bits.ReverseBytes64(a) >> (64 - t.Bits())
 	case SignExtend:
 		return t.Wrap(uint64(signed(a, op.Imm)))
 	case Convert:
@@ -62,8 +68,8 @@ func Eval(op *Op, argType Type, a, b, c uint64) uint64 {
 	panic("ir: Eval of " + op.Kind.String())
 }
 
-// EvalFlags computes all the flags of one of the five operations that write them.
-func EvalFlags(kind Kind, a, b, c uint64) Flags {
+// EvalFlags computes all the flags of one of the five operations that write them. t is the type of a.
+func EvalFlags(kind Kind, t Type, a, b, c uint64) Flags {
 	switch kind {
 	case FlagsSub:
 		b, c = ^b, 1
@@ -73,6 +79,9 @@ func EvalFlags(kind Kind, a, b, c uint64) Flags {
 		b, c = 0, 0
 	case SetFlag:
 		return Flags(a) * AllFlags
+	}
+	if t == I64 {
+		return flagsOfSum(a, b, c)
 	}
 	// A carry into the low half that is all ones ripples up to the 32-bit sum and leaves zeros.
 	return flagsOfSum(a<<32|uint64(-uint32(c)), b<<32, c)

@@ -5,6 +5,7 @@
 //   - A value is the index of the operation that made it. It is used only later, and not outside
 //     the If that it was made in.
 //   - A 32-bit value has its upper half clear. Truth values are 32-bit, 0 or 1.
+//   - An address has the type of the guest's pointers. Only a 64-bit guest sets flags from 64-bit values.
 //   - The code after each Begin can be run again from there until its last Load or Store is
 //     done. That makes faults precise, and lets a back end hand any awkward access to the stepper.
 //   - State is exact wherever a block can be left: at every Jump, JumpIndirect, Trap, Load and Store,
@@ -35,6 +36,15 @@ func (t Type) Bits() uint64 { return 32 * uint64(t) }
 // Slots returns the number of slots that a value of the type fills.
 func (t Type) Slots() Slot { return Slot(t) }
 
+// Bytes returns the size of the type.
+func (t Type) Bytes() Address { return 4 * Address(t) }
+
+// Whole returns the access to a value of the type.
+func (t Type) Whole() Access { return Access(t.Bytes()) }
+
+// Signed reads the low bits of a number as the type's two's complement.
+func (t Type) Signed(x uint64) int64 { return signed(x, t.Bits()) }
+
 // Wrap cuts a number to the width of the type.
 func (t Type) Wrap(x uint64) uint64 {
 	if t == I32 {
@@ -55,6 +65,8 @@ const (
 	Add        // a + b
 	Sub        // a - b
 	Mul        // a * b, the low half
+	MulHighU   // the high half of the 64-bit a * b, unsigned
+	MulHighS   // the same, signed
 	DivU       // a / b; 0 if b is 0
 	DivS       // the same, signed; overflow wraps
 	And        // a & b
@@ -64,8 +76,8 @@ const (
 	Shr        // a >> b, unsigned
 	Sar        // a >> b, signed
 	Ror        // a rotated right by b
-	Clz        // leading zeros of the 32-bit a
-	ByteSwap   // the 32-bit a with its bytes reversed
+	Clz        // leading zeros of a, as a 32-bit number
+	ByteSwap   // a with its bytes reversed
 	SignExtend // the low Imm bits (8, 16 or 32) of a, sign-extended to Type
 	Convert    // a, zero-extended or cut to Type
 	Compare    // whether Cond(Imm) holds for a - b
@@ -74,15 +86,15 @@ const (
 	Get // Slot(Imm)
 	Set // Slot(Imm) = a
 
-	// The first four write the flags in Flags(Imm). All arguments are 32-bit.
+	// The first four write the flags in Flags(Imm). a and b have one type.
 	FlagsAdd      // the flags of a + b
 	FlagsSub      // the flags of a - b
-	FlagsAddCarry // the flags of a + b + c, where c is 0 or 1
+	FlagsAddCarry // the flags of a + b + c, where c is a truth value
 	FlagsResult   // N and Z of a
 	SetFlag       // the one flag Flags(Imm) = the truth value a
 	Condition     // whether Cond(Imm) holds; this also reads a single flag
 
-	Load     // memory at a, as Access(Imm) says
+	Load     // memory at a, as Access(Imm) says; the top byte of a 64-bit address is ignored
 	Store    // memory at a = b, as Access(Imm) says
 	Peek     // Load with no check and no effect; meaningful only where Readable holds
 	Readable // whether a Load of Access(Imm) at a would read plain memory; may err towards no
@@ -117,8 +129,13 @@ type Op struct {
 	Imm  uint64
 }
 
+// contextShift is where a Jump's Imm has the Context, above the Address.
+const contextShift = 48
+
 // Target returns where a Jump goes.
-func (op *Op) Target() Location { return Location{uint32(op.Imm), uint32(op.Imm >> 32)} }
+func (op *Op) Target() Location {
+	return Location{Address(op.Imm % (1 << contextShift)), uint32(op.Imm >> contextShift)}
+}
 
 // Access describes a little-endian memory access: a size in bytes, with options added.
 type Access uint8
@@ -135,10 +152,10 @@ const (
 )
 
 // Size returns the number of bytes accessed.
-func (a Access) Size() uint32 { return uint32(a & 15) }
+func (a Access) Size() Address { return Address(a & 15) }
 
 // Misaligned reports whether the access must fault at this address.
-func (a Access) Misaligned(address uint32) bool {
+func (a Access) Misaligned(address Address) bool {
 	return a&Aligned != 0 && address&(min(a.Size(), 4)-1) != 0
 }
 
@@ -218,11 +235,14 @@ const (
 // parts (instrumentation, replacements); Part is 0 except when resuming in their midst.
 type Entry struct {
 	Location
-	Part uint32 // below 1<<16
+	Part uint32 // below 1<<14
 }
 
-// Key packs the entry into a number, which is quicker to hash.
-func (e Entry) Key() uint64 { return uint64(e.Address) | uint64(e.Context)<<32 | uint64(e.Part)<<48 }
+// Key packs the entry into a number, which is quicker to hash. Addresses where no code can be share keys.
+func (e Entry) Key() uint64 {
+	const contextAt = AddressBits + 1
+	return uint64(min(e.Address, 1<<AddressBits)) | uint64(e.Context)<<contextAt | uint64(e.Part)<<(contextAt+15)
+}
 
 // Point is a restartable place in a block.
 type Point struct {

@@ -6,7 +6,8 @@ import (
 )
 
 var kindNames = [kinds]string{
-	Nop: "nop", Const: "const", Add: "add", Sub: "sub", Mul: "mul", DivU: "divu", DivS: "divs",
+	Nop: "nop", Const: "const", Add: "add", Sub: "sub", Mul: "mul", MulHighU: "mulhighu", MulHighS: "mulhighs",
+	DivU: "divu", DivS: "divs",
 	And: "and", Or: "or", Xor: "xor", Shl: "shl", Shr: "shr", Sar: "sar", Ror: "ror", Clz: "clz",
 	ByteSwap: "byteswap", SignExtend: "signextend", Convert: "convert", Compare: "compare", Select: "select",
 	Get: "get", Set: "set", FlagsAdd: "flags.add", FlagsSub: "flags.sub", FlagsAddCarry: "flags.addcarry",

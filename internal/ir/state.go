@@ -4,19 +4,19 @@ package ir
 type Slot uint32
 
 const (
-	// SlotAddress and SlotContext hold the Location. They are current only outside translated
-	// code: no block reads or writes them.
+	// The pair at SlotAddress and SlotContext hold the Location. They are current only outside
+	// translated code: no block reads or writes them.
 	SlotAddress Slot = iota
-	SlotContext
+	_
 	// SlotFlags holds one byte per flag, 0 or 1, N lowest. Blocks reach it by the flag operations.
 	SlotFlags
-	_
+	SlotContext
 	// FirstGuestSlot is where the lifter's layout begins.
 	FirstGuestSlot
 
 	// CPUSlots is the size of the CPU, which snapshots hold. Later slots are scratch words for
 	// instrumentation: counters and marks that outlive a restore.
-	CPUSlots Slot = 128
+	CPUSlots Slot = 256
 	// Slots is the length of State.
 	Slots Slot = 1 << 21
 )
@@ -25,7 +25,13 @@ const (
 type State []uint32
 
 // Address is a place in a guest's memory.
-type Address = uint32
+type Address uint64
+
+// AddressBits bounds where a 64-bit guest can have memory. It may compute any address.
+const AddressBits = 34
+
+// Space returns the number of addresses at which a guest with pointers of this type can have memory.
+func (t Type) Space() Address { return 1 << min(t.Bits(), AddressBits) }
 
 // Location is a place in the guest's code, with everything that its translation depends on.
 // Instructions start at even addresses. What the other bits mean is the guest's own business.
@@ -54,16 +60,34 @@ func (l Location) PC() Address { return l.Address &^ 1 }
 func (l Location) Mode() Mode { return Mode(l.Context<<1) | Mode(l.Address&1) }
 
 // Location returns the instruction that runs next.
-func (s State) Location() Location { return Location{s[SlotAddress], s[SlotContext]} }
+func (s State) Location() Location { return Location{Address(s.Get64(SlotAddress)), s[SlotContext]} }
 
 // SetLocation chooses the instruction that runs next.
-func (s State) SetLocation(l Location) { s[SlotAddress], s[SlotContext] = l.Address, l.Context }
+func (s State) SetLocation(l Location) {
+	s.Set64(SlotAddress, uint64(l.Address))
+	s[SlotContext] = l.Context
+}
 
 // Get64 reads a pair of slots.
 func (s State) Get64(slot Slot) uint64 { return uint64(s[slot]) | uint64(s[slot+1])<<32 }
 
 // Set64 writes a pair of slots.
 func (s State) Set64(slot Slot, value uint64) { s[slot], s[slot+1] = uint32(value), uint32(value>>32) }
+
+// Get reads a value of either type.
+func (s State) Get(slot Slot, t Type) uint64 {
+	if t == I64 {
+		return s.Get64(slot)
+	}
+	return uint64(s[slot])
+}
+
+// Set writes a value of either type.
+func (s State) Set(slot Slot, t Type, value uint64) {
+	if s[slot] = uint32(value); t == I64 {
+		s[slot+1] = uint32(value >> 32)
+	}
+}
 
 // Flags is a set of condition flags, each at its place in SlotFlags.
 type Flags uint32

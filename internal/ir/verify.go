@@ -75,7 +75,7 @@ func (v *verifier) validImm(op *Op, args [3]Type) bool {
 	case SetFlag:
 		return op.Imm&^uint64(AllFlags) == 0 && bits.OnesCount64(op.Imm) == 1
 	case Load, Store, Peek, Readable:
-		return op.Imm < 2*uint64(Aligned) && bits.OnesCount32(Access(op.Imm).Size()) == 1
+		return op.Imm < 2*uint64(Aligned) && bits.OnesCount64(uint64(Access(op.Imm).Size())) == 1
 	case Call:
 		return op.Imm < uint64(len(v.Helpers))
 	case Begin:
@@ -96,28 +96,32 @@ func (v *verifier) signature(op *Op, got [3]Type) (result Type, args [3]Type) {
 		return own, [3]Type{own, own}
 	case Shl, Shr, Sar, Ror:
 		return own, [3]Type{own, I32}
-	case Clz, ByteSwap, Readable:
-		return I32, [3]Type{I32}
+	case MulHighU, MulHighS:
+		return I64, [3]Type{I64, I64}
+	case Clz, Readable:
+		return I32, [3]Type{first}
+	case ByteSwap:
+		return own, [3]Type{own}
 	case SignExtend, Convert:
 		return own, [3]Type{first}
 	case Compare:
 		return I32, [3]Type{first, first}
 	case Select:
 		return own, [3]Type{I32, own, own}
-	case Set:
+	case Set, FlagsResult, JumpIndirect:
 		return Void, [3]Type{first}
 	case FlagsAdd, FlagsSub:
-		return Void, [3]Type{I32, I32}
+		return Void, [3]Type{first, first}
 	case FlagsAddCarry:
-		return Void, [3]Type{I32, I32, I32}
-	case FlagsResult, SetFlag, If, JumpIndirect:
+		return Void, [3]Type{first, first, I32}
+	case SetFlag, If:
 		return Void, [3]Type{I32}
 	case Condition:
 		return I32, args
 	case Load, Peek:
-		return Access(op.Imm).resultType(), [3]Type{I32}
+		return Access(op.Imm).resultType(), [3]Type{first}
 	case Store:
-		return Void, [3]Type{I32, Access(op.Imm).resultType()}
+		return Void, [3]Type{first, Access(op.Imm).resultType()}
 	case Call:
 		return v.Helpers[op.Imm].Result, got
 	case Trap:

@@ -46,12 +46,14 @@ func (c *Convention) Clobbered() ir.SlotSet { return ir.EverySlot.Without(c.Save
 
 // Registers describes a CPU's state, as far as programs compute with it.
 type Registers struct {
+	// Word is the type of a general register, and of a pointer.
+	Word ir.Type
 	// Named lists the registers by the names that plug-ins and reports use: the general ones, and then
 	// those for floating point.
 	Named []Register
 	// Status names the other slots that a program can change.
 	Status []Register
-	// General has the integer registers, and Float the floating-point and vector ones.
+	// General has all slots of the integer registers, and Float the floating-point and vector ones.
 	General, Float ir.SlotSet
 	// Outcomes has the flags and whatever else holds the outcome of a comparison, and FloatFlags those of it that are for floating point.
 	Outcomes, FloatFlags ir.SlotSet

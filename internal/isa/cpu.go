@@ -14,23 +14,29 @@ func (c CPU) PC() ir.Address { return c.Location().PC() }
 // Jump goes where a pointer to code leads.
 func (c CPU) Jump(pointer ir.Address) { c.SetLocation(ir.Location{Address: pointer}) }
 
+// Register reads a general register.
+func (c CPU) Register(slot ir.Slot) uint64 { return c.Get(slot, c.Word) }
+
+// SetRegister writes one.
+func (c CPU) SetRegister(slot ir.Slot, value uint64) { c.Set(slot, c.Word, value) }
+
 // StackPointer returns that register.
-func (c CPU) StackPointer() ir.Address { return c.State[c.Stack] }
+func (c CPU) StackPointer() ir.Address { return ir.Address(c.Register(c.Stack)) }
 
 // ReturnAddress returns the link register: at a function's entry, a pointer to where it returns.
-func (c CPU) ReturnAddress() ir.Address { return c.State[c.Link] }
+func (c CPU) ReturnAddress() ir.Address { return ir.Address(c.Register(c.Link)) }
 
 // Argument returns the register of an integer argument, from 0.
-func (c CPU) Argument(index int) uint32 { return c.State[c.Arguments[index]] }
+func (c CPU) Argument(index int) uint64 { return c.Register(c.Arguments[index]) }
 
 // SetArgument writes it.
-func (c CPU) SetArgument(index int, value uint32) { c.State[c.Arguments[index]] = value }
+func (c CPU) SetArgument(index int, value uint64) { c.SetRegister(c.Arguments[index], value) }
 
 // Result returns the register of an integer result.
-func (c CPU) Result() uint32 { return c.State[c.Results[0]] }
+func (c CPU) Result() uint64 { return c.Register(c.Results[0]) }
 
 // SetResult writes it.
-func (c CPU) SetResult(value uint32) { c.State[c.Results[0]] = value }
+func (c CPU) SetResult(value uint64) { c.SetRegister(c.Results[0], value) }
 
 // EmitSame emits whether the general registers are as they were in a state.
 func (r *Registers) EmitSame(b *ir.Builder, then ir.State) ir.Value {

@@ -84,7 +84,7 @@ func (in *Inst) reached(at ir.Address) ir.Address {
 	if in.Reach.FromWord {
 		at &^= 3
 	}
-	return at + uint32(in.Reach.Offset)
+	return at + ir.Address(in.Reach.Offset)
 }
 
 // Target returns the destination of a direct branch or call at an address.

@@ -79,7 +79,7 @@ func SectionData(section *elf.Section) []byte {
 // Table describes the offsets that follow a call. The routine takes their index as its first argument.
 type Table struct {
 	// Size is that of an offset, and the table starts at a multiple of it.
-	Size   uint32
+	Size   ir.Address
 	Signed bool
 	// Shift scales an offset, which counts from the table's start.
 	Shift uint8

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"goldrun/internal/engine"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine/device"
 	"goldrun/internal/machine/files"
 	"goldrun/internal/program"
@@ -57,4 +58,4 @@ func (c *Config) Input() []byte {
 type Stub struct{ Address, Value uint32 }
 
 // Region is a range of RAM.
-type Region struct{ Address, Size uint32 }
+type Region struct{ Address, Size ir.Address }

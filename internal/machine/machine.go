@@ -73,11 +73,11 @@ type Snapshot interface {
 type Mapping struct {
 	Object *program.Object
 	// Bias turns a link-time address into one in the address space.
-	Bias uint32
+	Bias ir.Address
 }
 
 // Locate returns the object that holds an address, and the link-time address there.
-func Locate(mappings []Mapping, address ir.Address) (*program.Object, uint32, bool) {
+func Locate(mappings []Mapping, address ir.Address) (*program.Object, ir.Address, bool) {
 	for _, mapping := range mappings {
 		for _, segment := range mapping.Object.Segments {
 			if segment.Type == elf.PT_LOAD && address-mapping.Bias-segment.Addr < segment.MemSize {

@@ -1,12 +1,14 @@
 package machine
 
+import "goldrun/internal/ir"
+
 // Rest tells of firmware that has come to rest.
 type Rest struct {
 	// Reached is set for a run that has ended so, be it well or badly.
 	Reached bool
 	// Loop is the lowest address of the endless loop that it is in, and Name the value of --stop-at that names
 	// that. Both are unset under an operating system, where it is chance which thread has the CPU.
-	Loop uint32
+	Loop ir.Address
 	Name string
 	// Since is a count after which it has only done the same again and again.
 	Since uint64

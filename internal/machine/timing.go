@@ -24,7 +24,7 @@ type Reading struct {
 // Source tells apart the readings that have nothing to do with each other.
 type Source struct {
 	// Clock is a number of the machine's own. Stack is the stack pointer, which stands for the callers.
-	Clock, Stack uint32
+	Clock, Stack ir.Address
 }
 
 // Give returns what the guest is to read from a clock.

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"goldrun/internal/ir"
 )
 
 // A debugFile holds the symbols and DWARF that were split off a program.
@@ -120,7 +122,7 @@ func (o *File) describedBy(file *elf.File, data []byte) bool {
 		return false
 	}
 	if code := sectionData(text); code != nil {
-		return bytes.HasPrefix(o.Bytes(uint32(text.Addr)), code)
+		return bytes.HasPrefix(o.Bytes(ir.Address(text.Addr)), code)
 	}
 	if name, checksum := o.debugLink(); name != "" {
 		return crc32.ChecksumIEEE(data) == checksum

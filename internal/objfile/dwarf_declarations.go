@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/source"
 )
 
@@ -84,4 +85,4 @@ func (u *Unit) Producer() string {
 
 const languageGo = 0x16 // DW_LANG_Go
 
-func (u *Unit) language() uint32 { return numberOf(u.entry, dwarf.AttrLanguage) }
+func (u *Unit) language() ir.Address { return numberOf(u.entry, dwarf.AttrLanguage) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/source"
 )
 
@@ -145,7 +146,7 @@ func (d *debugInfo) ranges(entry *dwarf.Entry) []Range {
 	pairs, _ := d.data.Ranges(entry)
 	var ranges []Range
 	for _, pair := range pairs {
-		if r := (Range{uint32(pair[0]) &^ 1, uint32(pair[1]) &^ 1}); d.wasLinked(r) {
+		if r := (Range{ir.Address(pair[0]) &^ 1, ir.Address(pair[1]) &^ 1}); d.wasLinked(r) {
 			ranges = append(ranges, r)
 		}
 	}
@@ -209,10 +210,10 @@ func (u *Unit) readLines(table *lineTable) (err error) {
 		// Of several rows at one address the last describes the instruction.
 		if !previous.EndSequence && entry.Address > previous.Address {
 			row := source.Position{File: pathOf(previous.File), Line: previous.Line, Column: previous.Column}
-			sequence = append(sequence, Span[source.Position]{Range{uint32(previous.Address), uint32(entry.Address)}, row})
+			sequence = append(sequence, Span[source.Position]{Range{ir.Address(previous.Address), ir.Address(entry.Address)}, row})
 		}
 		if entry.EndSequence {
-			if len(sequence) > 0 && u.debug.wasLinked(Range{sequence[0].Start, uint32(entry.Address)}) {
+			if len(sequence) > 0 && u.debug.wasLinked(Range{sequence[0].Start, ir.Address(entry.Address)}) {
 				table.rows = append(table.rows, sequence...)
 			}
 			sequence = sequence[:0]

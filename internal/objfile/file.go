@@ -37,7 +37,7 @@ type File struct {
 	Type        elf.Type   // ET_EXEC, or ET_DYN for a shared library or position-independent program
 	Entry       ir.Address // as in the header: a pointer to code, with its mode
 	Flags       uint32     // e_flags
-	HeaderTable uint32     // file offset of the program headers
+	HeaderTable ir.Address // file offset of the program headers
 
 	Interpreter string   // the dynamic loader; empty in a static program
 	Needed      []string // shared libraries, by DT_NEEDED
@@ -56,9 +56,9 @@ type File struct {
 	// Derived from the above by resetCaches.
 	symbols     func() *symbolTable
 	debug       func() *debugInfo
-	imports     func() map[uint32]string       // by slot
-	variables   func() map[uint32]*dwarf.Entry // by address
-	relocations func() map[uint32]uint32
+	imports     func() map[uint32]string           // by slot
+	variables   func() map[ir.Address]*dwarf.Entry // by address
+	relocations func() map[ir.Address]uint32
 }
 
 // A Segment is a program header. The file range of a PT_LOAD segment lies inside File.Data, its
@@ -66,11 +66,11 @@ type File struct {
 type Segment struct {
 	Type     elf.ProgType
 	Flags    elf.ProgFlag
-	Offset   uint32
+	Offset   ir.Address
 	Addr     ir.Address
 	PhysAddr ir.Address // where a flash programmer puts the bytes
-	FileSize uint32
-	MemSize  uint32
+	FileSize ir.Address
+	MemSize  ir.Address
 }
 
 // A Section is a named part of the program's memory.
@@ -79,8 +79,8 @@ type Section struct {
 	Type   elf.SectionType
 	Flags  elf.SectionFlag
 	Addr   ir.Address
-	Size   uint32
-	Offset uint32
+	Size   ir.Address
+	Offset ir.Address
 }
 
 // A Range is the addresses from Start up to, but not including, End.
@@ -145,7 +145,7 @@ func parse(path string, data []byte) (*File, error) {
 	}
 	o := &File{
 		Path: path, Name: filepath.Base(path), Data: data, file: file,
-		Type: file.Type, Entry: header.Entry, Flags: header.Flags, HeaderTable: header.Phoff,
+		Type: file.Type, Entry: ir.Address(header.Entry), Flags: header.Flags, HeaderTable: ir.Address(header.Phoff),
 	}
 	if err := o.readSegments(); err != nil {
 		return nil, err
@@ -219,7 +219,7 @@ func (o *File) SegmentData(s Segment) []byte {
 }
 
 // FileOffset returns the place in the file of the byte that is loaded at addr.
-func (o *File) FileOffset(addr ir.Address) (uint32, bool) {
+func (o *File) FileOffset(addr ir.Address) (ir.Address, bool) {
 	segment := o.loadedAt(addr)
 	if segment == nil {
 		return 0, false

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"goldrun/internal/fixture"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32"
 )
 
@@ -83,7 +84,7 @@ func TestBadInputIsExplained(t *testing.T) {
 		return data
 	}
 	good := build(t, gccThumb2, "-g", testdata+"liveness.S")
-	edited := func(offset, value uint32) []byte {
+	edited := func(offset ir.Address, value uint32) []byte {
 		data := slices.Clone(good.Data)
 		binary.LittleEndian.PutUint32(data[offset:], value)
 		return data

@@ -32,11 +32,11 @@ func SplitAddress(name string) (path string, address ir.Address, given bool) {
 	if _, err := os.Stat(name); at < 0 || err == nil {
 		return name, 0, false
 	}
-	address, err := number.Address(name[at+1:])
+	typed, err := number.Address(name[at+1:])
 	if err != nil {
 		return name, 0, false
 	}
-	return name[:at], address, true
+	return name[:at], ir.Address(typed), true
 }
 
 // OpenImage is Open for FILE[@ADDRESS], which may also be Intel HEX, S-records or a raw binary. Such an
@@ -60,7 +60,7 @@ func OpenImage(name string, elfPaths []string, arch isa.Arch) (*File, error) {
 		return nil, fmt.Errorf("%s is not an ELF file; if it is a raw binary, say where it is flashed, as in %s@%#x", path, path, likelyAddress(file))
 	}
 	decode := func(address ir.Address) (*File, error) {
-		image, err := flash.Decode(file, address)
+		image, err := flash.Decode(file, uint32(address))
 		if err != nil {
 			return nil, fmt.Errorf("%s %w", path, err)
 		}
@@ -108,15 +108,15 @@ func likelyAddress(raw []byte) uint32 {
 }
 
 // addressOfRaw places a raw binary by the longest function, as a header may have been put before the code.
-func (o *File) addressOfRaw(raw []byte) uint32 {
+func (o *File) addressOfRaw(raw []byte) ir.Address {
 	var longest Load
 	for _, code := range o.functionLoads() {
 		if len(code.Data) > len(longest.Data) {
 			longest = code
 		}
 	}
-	if offset := bytes.Index(raw, longest.Data); offset >= 0 && uint32(offset) <= longest.Addr {
-		return longest.Addr - uint32(offset)
+	if offset := bytes.Index(raw, longest.Data); offset >= 0 && ir.Address(offset) <= longest.Addr {
+		return longest.Addr - ir.Address(offset)
 	}
 	return 0
 }
@@ -125,7 +125,7 @@ func (o *File) addressOfRaw(raw []byte) uint32 {
 func (o *File) functionLoads() (loads []Load) {
 	for _, symbol := range o.Symbols() {
 		segment, code := o.loadedAt(symbol.Addr), o.Bytes(symbol.Addr)
-		if symbol.Kind == SymbolFunction && symbol.Size > 0 && uint32(len(code)) >= symbol.Size {
+		if symbol.Kind == SymbolFunction && symbol.Size > 0 && ir.Address(len(code)) >= symbol.Size {
 			loads = append(loads, Load{segment.PhysAddr + symbol.Addr - segment.Addr, code[:symbol.Size]})
 		}
 	}
@@ -136,10 +136,10 @@ func (o *File) functionLoads() (loads []Load) {
 func (o *File) describeChunks(chunks []flash.Chunk, arch isa.Arch) {
 	for _, c := range chunks {
 		o.Segments = append(o.Segments, Segment{
-			Type: elf.PT_LOAD, Flags: elf.PF_R | elf.PF_X, Offset: c.Offset, Addr: c.Address, PhysAddr: c.Address, FileSize: c.Size, MemSize: c.Size,
+			Type: elf.PT_LOAD, Flags: elf.PF_R | elf.PF_X, Offset: ir.Address(c.Offset), Addr: ir.Address(c.Address), PhysAddr: ir.Address(c.Address), FileSize: ir.Address(c.Size), MemSize: ir.Address(c.Size),
 		})
 	}
-	o.Arch, o.Entry = arch, cmp.Or(o.flashed.Entry, arch.Entry(o.Bytes(chunks[0].Address), chunks[0].Address))
+	o.Arch, o.Entry = arch, ir.Address(cmp.Or(o.flashed.Entry, uint32(arch.Entry(o.Bytes(ir.Address(chunks[0].Address)), ir.Address(chunks[0].Address)))))
 }
 
 // describeAs takes everything but the bytes from the ELF file. Only the functions must be the same:
@@ -150,15 +150,15 @@ func (o *File) describeAs(linked *File) error {
 		return errors.New("it has no functions of firmware")
 	}
 	for _, code := range functions {
-		offset, held := o.flashed.Offset(code.Addr, uint32(len(code.Data)))
+		offset, held := o.flashed.Offset(uint32(code.Addr), uint32(len(code.Data)))
 		if !held || !bytes.HasPrefix(o.Data[offset:], code.Data) {
 			return fmt.Errorf("the code at %s differs", linked.Describe(code.Addr))
 		}
 	}
 	for _, segment := range linked.Segments {
 		segment = linked.withoutHeaders(segment)
-		offset, held := o.flashed.Offset(segment.PhysAddr, segment.FileSize)
-		if segment.Offset = offset; !held {
+		offset, held := o.flashed.Offset(uint32(segment.PhysAddr), uint32(segment.FileSize))
+		if segment.Offset = ir.Address(offset); !held {
 			segment.FileSize = 0 // it was left out of the image
 		}
 		if segment.Type == elf.PT_LOAD && (held || segment.Flags&elf.PF_W != 0) || segment.Type != elf.PT_LOAD && held {
@@ -195,7 +195,7 @@ type Load struct {
 func (o *File) Loads() (loads []Load) {
 	if o.flashed != nil {
 		for _, chunk := range o.flashed.Chunks {
-			loads = append(loads, Load{chunk.Address, o.flashed.Bytes(chunk)})
+			loads = append(loads, Load{ir.Address(chunk.Address), o.flashed.Bytes(chunk)})
 		}
 		return loads
 	}
@@ -232,11 +232,11 @@ func (o *File) Surplus() *File {
 }
 
 // cutOut returns the chunks without a range of offsets.
-func cutOut(chunks []flash.Chunk, start, end uint32) (rest []flash.Chunk) {
+func cutOut(chunks []flash.Chunk, start, end ir.Address) (rest []flash.Chunk) {
 	for _, c := range chunks {
-		for _, part := range []Range{{c.Offset, min(start, c.Offset+c.Size)}, {max(end, c.Offset), c.Offset + c.Size}} {
+		for _, part := range []Range{{ir.Address(c.Offset), min(start, ir.Address(c.Offset+c.Size))}, {max(end, ir.Address(c.Offset)), ir.Address(c.Offset + c.Size)}} {
 			if part.Start < part.End {
-				rest = append(rest, flash.Chunk{Address: c.Address + part.Start - c.Offset, Offset: part.Start, Size: part.End - part.Start})
+				rest = append(rest, flash.Chunk{Address: c.Address + uint32(part.Start) - c.Offset, Offset: uint32(part.Start), Size: uint32(part.End - part.Start)})
 			}
 		}
 	}

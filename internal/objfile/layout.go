@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 )
 
@@ -18,15 +19,15 @@ func (o *File) readSegments() error {
 	loadable := false
 	for _, header := range o.file.Progs {
 		segment := Segment{
-			Type: header.Type, Flags: header.Flags, Offset: uint32(header.Off),
-			Addr: uint32(header.Vaddr), PhysAddr: uint32(header.Paddr),
-			FileSize: uint32(header.Filesz), MemSize: uint32(header.Memsz),
+			Type: header.Type, Flags: header.Flags, Offset: ir.Address(header.Off),
+			Addr: ir.Address(header.Vaddr), PhysAddr: ir.Address(header.Paddr),
+			FileSize: ir.Address(header.Filesz), MemSize: ir.Address(header.Memsz),
 		}
 		switch segment.Type {
 		case elf.PT_LOAD:
 			switch end := header.Off + header.Filesz; {
 			case header.Filesz == 0:
-				segment.Offset = min(segment.Offset, uint32(len(o.Data)))
+				segment.Offset = min(segment.Offset, ir.Address(len(o.Data)))
 			case end > uint64(len(o.Data)):
 				return truncated("segment", end, o.Data)
 			case header.Filesz > header.Memsz:
@@ -57,7 +58,7 @@ func (o *File) readSections() error {
 			return errors.New("holds debug information but no code; give the program itself, and this file with --debug-file")
 		}
 		o.Sections = append(o.Sections, Section{
-			Name: s.Name, Type: s.Type, Flags: s.Flags, Addr: uint32(s.Addr), Size: uint32(s.Size), Offset: uint32(s.Offset),
+			Name: s.Name, Type: s.Type, Flags: s.Flags, Addr: ir.Address(s.Addr), Size: ir.Address(s.Size), Offset: ir.Address(s.Offset),
 		})
 	}
 	slices.SortStableFunc(o.Sections, func(a, b Section) int { return cmp.Compare(a.Addr, b.Addr) })
@@ -65,20 +66,20 @@ func (o *File) readSections() error {
 }
 
 // dynamicValues returns the values of one tag. It reads the segment, as the section table may be gone.
-func (o *File) dynamicValues(tag elf.DynTag) []uint32 {
-	var values []uint32
+func (o *File) dynamicValues(tag elf.DynTag) []ir.Address {
+	var values []ir.Address
 	for table := o.segmentOfType(elf.PT_DYNAMIC); len(table) >= 8; table = table[8:] {
 		switch elf.DynTag(binary.LittleEndian.Uint32(table)) {
 		case elf.DT_NULL:
 			return values
 		case tag:
-			values = append(values, binary.LittleEndian.Uint32(table[4:]))
+			values = append(values, ir.Address(binary.LittleEndian.Uint32(table[4:])))
 		}
 	}
 	return values
 }
 
-func (o *File) dynamicValue(tag elf.DynTag) uint32 {
+func (o *File) dynamicValue(tag elf.DynTag) ir.Address {
 	if values := o.dynamicValues(tag); len(values) > 0 {
 		return values[0]
 	}

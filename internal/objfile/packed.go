@@ -36,10 +36,10 @@ func (o *File) WithUnpacked(code []Load) *File {
 	with.file, file.Sections = &file, slices.Clone(file.Sections)
 	with.Data, with.Segments, with.Sections = slices.Clip(o.Data), slices.Clip(o.Segments), slices.Clone(o.Sections)
 	for _, load := range code {
-		size := uint32(len(load.Data))
+		size := ir.Address(len(load.Data))
 		with.Segments = append(with.Segments, Segment{
 			Type: elf.PT_LOAD, Flags: elf.PF_R | elf.PF_W | elf.PF_X | flagUnpacked,
-			Offset: uint32(len(with.Data)), Addr: load.Addr, PhysAddr: load.Addr, FileSize: size, MemSize: size,
+			Offset: ir.Address(len(with.Data)), Addr: load.Addr, PhysAddr: load.Addr, FileSize: size, MemSize: size,
 		})
 		with.Data = append(with.Data, load.Data...)
 		for i, section := range with.Sections {

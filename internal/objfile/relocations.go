@@ -22,8 +22,8 @@ func (o *File) readImports() map[uint32]string {
 	table = table[:min(uint64(len(table)), uint64(o.dynamicValue(elf.DT_PLTRELSZ)))]
 	for ; len(table) >= relocationSize; table = table[relocationSize:] {
 		slot, info := binary.LittleEndian.Uint32(table), binary.LittleEndian.Uint32(table[4:])
-		if name, ok := o.Word(symbols + elf.R_SYM32(info)*symbolSize); ok {
-			imports[slot] = cString(o.Bytes(names + name))
+		if name, ok := o.Word(symbols + ir.Address(elf.R_SYM32(info)*symbolSize)); ok {
+			imports[slot] = cString(o.Bytes(names + ir.Address(name)))
 		}
 	}
 	// Where a function such as memcpy is chosen at start-up, its slot holds the chooser, which has its name.
@@ -33,8 +33,8 @@ func (o *File) readImports() map[uint32]string {
 		}
 		for table = sectionData(section); len(table) >= relocationSize; table = table[relocationSize:] {
 			if slot := binary.LittleEndian.Uint32(table); elf.R_ARM(table[4]) == elf.R_ARM_IRELATIVE {
-				chooser, _ := o.Word(slot)
-				symbol, _ := o.SymbolAt(chooser &^ 1)
+				chooser, _ := o.Word(ir.Address(slot))
+				symbol, _ := o.SymbolAt(ir.Address(chooser &^ 1))
 				imports[slot] = symbol.Name
 			}
 		}
@@ -47,19 +47,19 @@ func (o *File) PointerAt(addr ir.Address) uint32 {
 	const symbolSize, valueOffset = 16, 4
 	value, _ := o.Word(addr)
 	if info := o.relocations()[addr]; elf.R_ARM(elf.R_TYPE32(info)) == elf.R_ARM_GLOB_DAT {
-		value, _ = o.Word(o.dynamicValue(elf.DT_SYMTAB) + elf.R_SYM32(info)*symbolSize + valueOffset)
+		value, _ = o.Word(o.dynamicValue(elf.DT_SYMTAB) + ir.Address(elf.R_SYM32(info)*symbolSize) + valueOffset)
 	}
 	return value
 }
 
 // readRelocations returns the r_info of each word of data that the loader fills in.
-func (o *File) readRelocations() map[uint32]uint32 {
+func (o *File) readRelocations() map[ir.Address]uint32 {
 	const relocationSize = 8
-	relocations := map[uint32]uint32{}
+	relocations := map[ir.Address]uint32{}
 	table := o.Bytes(o.dynamicValue(elf.DT_REL))
 	table = table[:min(uint64(len(table)), uint64(o.dynamicValue(elf.DT_RELSZ)))]
 	for ; len(table) >= relocationSize; table = table[relocationSize:] {
-		relocations[binary.LittleEndian.Uint32(table)] = binary.LittleEndian.Uint32(table[4:])
+		relocations[ir.Address(binary.LittleEndian.Uint32(table))] = binary.LittleEndian.Uint32(table[4:])
 	}
 	return relocations
 }

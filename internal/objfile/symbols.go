@@ -16,7 +16,7 @@ import (
 type Symbol struct {
 	Name     string // as in the file: mangled
 	Addr     ir.Address
-	Size     uint32
+	Size     ir.Address
 	Mode     ir.Mode // of a function
 	Kind     SymbolKind
 	Binding  elf.SymBind
@@ -35,7 +35,7 @@ const (
 )
 
 // Value returns the symbol as a program would use it: a function's has its mode.
-func (s Symbol) Value() uint32 { return ir.At(s.Addr, s.Mode).Address }
+func (s Symbol) Value() ir.Address { return ir.At(s.Addr, s.Mode).Address }
 
 // A Mapping is a symbol such as $d: from Addr on, the bytes are data, or code in some mode.
 type Mapping struct {
@@ -105,7 +105,7 @@ func (t *symbolTable) add(arch isa.Arch, symbols []elf.Symbol, sections []*elf.S
 	for _, raw := range symbols {
 		name, _, _ := strings.Cut(raw.Name, "@") // a version
 		symbol := Symbol{
-			Name: name, Addr: uint32(raw.Value), Size: uint32(raw.Size),
+			Name: name, Addr: ir.Address(raw.Value), Size: ir.Address(raw.Size),
 			Binding: elf.ST_BIND(raw.Info), Absolute: raw.Section == elf.SHN_ABS,
 		}
 		switch elf.ST_TYPE(raw.Info) {
@@ -157,7 +157,7 @@ func (t Mappings) At(addr ir.Address) Mapping {
 }
 
 // HasCodeAfter reports whether a mapping symbol starts code between addr and end.
-func (t Mappings) HasCodeAfter(addr, end uint32) bool {
+func (t Mappings) HasCodeAfter(addr, end ir.Address) bool {
 	return slices.ContainsFunc(t, func(m Mapping) bool { return m.Kind == MapsCode && addr <= m.Addr && m.Addr < end })
 }
 

@@ -28,7 +28,7 @@ func (o *File) unwindIndex() unwindIndex {
 }
 
 // UnwoundFunctions returns the starts of the functions that an exception can pass through.
-func (o *File) UnwoundFunctions() (starts []uint32) {
+func (o *File) UnwoundFunctions() (starts []ir.Address) {
 	index := o.unwindIndex()
 	for entry := range index.len() {
 		// An entry that cannot unwind may only mark where the function before it ends.
@@ -44,16 +44,16 @@ func (x unwindIndex) len() int { return len(x.data) / unwindEntrySize }
 // relative reads the 31-bit offset at a byte of the index, and reports whether the word is one.
 func (x unwindIndex) relative(at int) (addr ir.Address, ok bool) {
 	word := binary.LittleEndian.Uint32(x.data[at:])
-	return x.addr + uint32(at) + uint32(int32(word<<1)>>1), word>>31 == 0 && word != cannotUnwind
+	return x.addr + ir.Address(at) + ir.Address(int32(word<<1)>>1), word>>31 == 0 && word != cannotUnwind
 }
 
-func (x unwindIndex) function(entry int) uint32 {
+func (x unwindIndex) function(entry int) ir.Address {
 	addr, _ := x.relative(entry * unwindEntrySize)
 	return addr &^ 1
 }
 
 // LandingPads returns, by call site, where the function's C++ handlers and clean-ups start.
-func (o *File) LandingPads(function Range) Spans[uint32] {
+func (o *File) LandingPads(function Range) Spans[ir.Address] {
 	index := o.unwindIndex()
 	entry := sort.Search(index.len(), func(i int) bool { return index.function(i) >= function.Start })
 	if entry == index.len() || index.function(entry) != function.Start {
@@ -74,18 +74,18 @@ func (o *File) LandingPads(function Range) Spans[uint32] {
 	if table.fixed(1) != omitted { // the table of types
 		table.uleb()
 	}
-	number := func() uint32 { return uint32(table.uleb()) }
+	number := func() ir.Address { return ir.Address(table.uleb()) }
 	switch table.fixed(1) {
 	case uleb128:
 	case udata4, sdata4:
-		number = func() uint32 { return uint32(table.fixed(4)) }
+		number = func() ir.Address { return ir.Address(table.fixed(4)) }
 	default:
 		return nil
 	}
 	size := table.uleb()
 	table.data = table.data[:min(size, uint64(len(table.data)))]
 
-	var pads Spans[uint32]
+	var pads Spans[ir.Address]
 	for len(table.data) > 0 {
 		start, length, pad := function.Start+number(), number(), number()&^1
 		table.uleb() // the action
@@ -93,7 +93,7 @@ func (o *File) LandingPads(function Range) Spans[uint32] {
 			break
 		}
 		if pad != 0 {
-			pads = append(pads, Span[uint32]{Range{start, start + length}, function.Start + pad})
+			pads = append(pads, Span[ir.Address]{Range{start, start + length}, function.Start + pad})
 		}
 	}
 	pads.sort()

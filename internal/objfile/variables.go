@@ -69,9 +69,9 @@ func (o *File) ElementAt(addr ir.Address) (Element, bool) {
 }
 
 // readVariables returns the entries of the variables that have fixed addresses.
-func (o *File) readVariables() map[uint32]*dwarf.Entry {
+func (o *File) readVariables() map[ir.Address]*dwarf.Entry {
 	const opAddr, opAddrx = 0x03, 0xa1
-	debug, variables := o.debug(), map[uint32]*dwarf.Entry{}
+	debug, variables := o.debug(), map[ir.Address]*dwarf.Entry{}
 	if debug.data == nil {
 		return nil
 	}
@@ -88,10 +88,10 @@ func (o *File) readVariables() map[uint32]*dwarf.Entry {
 		if index, length := binary.Uvarint(location[1:]); location[0] == opAddrx && length == len(location)-1 {
 			base, _ := debug.unitHolding(entry.Offset).entry.Val(dwarf.AttrAddrBase).(int64)
 			if at := uint64(base) + 4*index; at < uint64(max(len(debug.addresses)-3, 0)) {
-				variables[binary.LittleEndian.Uint32(debug.addresses[at:])] = entry
+				variables[ir.Address(binary.LittleEndian.Uint32(debug.addresses[at:]))] = entry
 			}
 		} else if location[0] == opAddr && len(location) == 5 {
-			variables[binary.LittleEndian.Uint32(location[1:])] = entry
+			variables[ir.Address(binary.LittleEndian.Uint32(location[1:]))] = entry
 		}
 	}
 	return variables
@@ -111,7 +111,7 @@ func (d *debugInfo) descend(element *Element, typ dwarf.Offset, addr ir.Address)
 		case dwarf.TagTypedef, dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagAtomicType:
 		case dwarf.TagBaseType, dwarf.TagEnumerationType:
 			element.Size, element.Kind = int(numberOf(entry, dwarf.AttrByteSize)), kindOf(entry)
-			size := uint32(element.Size)
+			size := ir.Address(element.Size)
 			return addr-element.Addr < size && size <= 8 && size&(size-1) == 0
 		case dwarf.TagArrayType:
 			strides := d.strides(entry, deepestType)
@@ -139,9 +139,9 @@ func (d *debugInfo) descend(element *Element, typ dwarf.Offset, addr ir.Address)
 	return false
 }
 
-func numberOf(entry *dwarf.Entry, attr dwarf.Attr) uint32 {
+func numberOf(entry *dwarf.Entry, attr dwarf.Attr) ir.Address {
 	number, _ := entry.Val(attr).(int64)
-	return uint32(number)
+	return ir.Address(number)
 }
 
 func kindOf(scalar *dwarf.Entry) ElementKind {
@@ -160,7 +160,7 @@ func kindOf(scalar *dwarf.Entry) ElementKind {
 }
 
 // memberAt returns the last member of a structure that starts at or before an offset.
-func (d *debugInfo) memberAt(structure *dwarf.Entry, offset uint32) (found *dwarf.Entry) {
+func (d *debugInfo) memberAt(structure *dwarf.Entry, offset ir.Address) (found *dwarf.Entry) {
 	for _, child := range d.children(structure) {
 		start, placed := child.Val(dwarf.AttrDataMemberLoc).(int64)
 		if placed && start <= int64(offset) && (child.Tag == dwarf.TagMember || child.Tag == dwarf.TagInheritance) {
@@ -171,9 +171,9 @@ func (d *debugInfo) memberAt(structure *dwarf.Entry, offset uint32) (found *dwar
 }
 
 // strides returns an array's size, and then the distance between neighbours in each dimension.
-func (d *debugInfo) strides(array *dwarf.Entry, depth int) []uint32 {
+func (d *debugInfo) strides(array *dwarf.Entry, depth int) []ir.Address {
 	dimensions := d.children(array)
-	strides := make([]uint32, len(dimensions)+1)
+	strides := make([]ir.Address, len(dimensions)+1)
 	strides[len(dimensions)] = d.sizeOfTypeOf(array, depth)
 	for i := len(dimensions) - 1; i >= 0; i-- {
 		length := cmp.Or(numberOf(dimensions[i], dwarf.AttrCount), numberOf(dimensions[i], dwarf.AttrUpperBound)+1)
@@ -183,7 +183,7 @@ func (d *debugInfo) strides(array *dwarf.Entry, depth int) []uint32 {
 }
 
 // sizeOfTypeOf returns 0 if the size is not known.
-func (d *debugInfo) sizeOfTypeOf(entry *dwarf.Entry, depth int) uint32 {
+func (d *debugInfo) sizeOfTypeOf(entry *dwarf.Entry, depth int) ir.Address {
 	typ, ok := entry.Val(dwarf.AttrType).(dwarf.Offset)
 	if !ok || depth == 0 {
 		return 0

@@ -3,6 +3,8 @@ package objfile
 import (
 	"debug/elf"
 	"slices"
+
+	"goldrun/internal/ir"
 )
 
 // The linkers of IAR and Keil describe RAM by sections alone. Keil's also makes one writable segment of
@@ -70,7 +72,7 @@ func segmentFlags(section elf.SectionFlag) elf.ProgFlag {
 
 // unpackedSize sees through a section that Keil's linker has compressed: its size is then that of the
 // packed bytes, and its symbols reach further.
-func (o *File) unpackedSize(section *Section) uint32 {
+func (o *File) unpackedSize(section *Section) ir.Address {
 	size := uint64(section.Size)
 	symbols, _ := guarded(o.file.Symbols)
 	for _, symbol := range symbols {
@@ -86,5 +88,5 @@ func (o *File) unpackedSize(section *Section) uint32 {
 			size = max(size, start+symbol.Size-own.Addr)
 		}
 	}
-	return uint32(size)
+	return ir.Address(size)
 }

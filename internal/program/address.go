@@ -80,7 +80,7 @@ func (g *Graph) isAddress(number uint32, value *Value) bool {
 		case !user.Reads.Has(value.Slot):
 		case user.Reach.Kind == isa.ReadsPC:
 			return true // position-independent code adds the PC
-		case user.Loaded == 4 && indexes && number < got.Size && number%4 == 0:
+		case user.Loaded == 4 && indexes && ir.Address(number) < got.Size && number%4 == 0:
 			return true // a slot of the global offset table
 		case meaning.Base == value.Slot, user.Flow != isa.FlowNext && !user.Direct:
 			dereferenced = true
@@ -93,28 +93,28 @@ func (g *Graph) isAddress(number uint32, value *Value) bool {
 func (o *Object) looksLikeAddress(value uint32, dereferenced bool) bool {
 	// Below this, where Linux programs and much firmware lie, everyday numbers look like addresses too.
 	const lowMemory = 1 << 24
-	symbol, named := o.SymbolAt(value &^ 1)
-	if odd, ok := o.SymbolAt(value); ok && odd.Addr == value {
+	symbol, named := o.SymbolAt(ir.Address(value &^ 1))
+	if odd, ok := o.SymbolAt(ir.Address(value)); ok && odd.Addr == ir.Address(value) {
 		symbol, named = odd, true
 	}
-	if named && symbol.Value() == value && value != 0 {
+	if named && symbol.Value() == ir.Address(value) && value != 0 {
 		return true
 	}
 	index := slices.IndexFunc(o.Segments, func(s objfile.Segment) bool {
-		return s.Type == elf.PT_LOAD && (value-s.Addr <= s.MemSize || value-s.PhysAddr <= s.FileSize)
+		return s.Type == elf.PT_LOAD && (ir.Address(value-uint32(s.Addr)) <= s.MemSize || ir.Address(value-uint32(s.PhysAddr)) <= s.FileSize)
 	})
-	switch f := o.FunctionAt(value &^ 1); {
+	switch f := o.FunctionAt(ir.Address(value &^ 1)); {
 	case index < 0:
 		return false
 	case value >= lowMemory || dereferenced:
 		return true
 	case f != nil:
-		return f.Entry().Address == value
+		return f.Entry().Address == ir.Address(value)
 	case o.Segments[index].Flags&elf.PF_W != 0:
 		return true
 	}
 	// Constant data has no symbols for its strings and tables. Their starts are what code refers to.
-	before, text := o.Bytes(value-1), o.Text(value)
+	before, text := o.Bytes(ir.Address(value-1)), o.Text(ir.Address(value))
 	startsText := len(before) > 0 && text != "" && (text[0] >= ' ' || text[0] == '\n' || text[0] == '\t') && text[0] <= '~'
 	return len(before) > 0 && (value%4 == 0 && !named || startsText && (before[0] == 0 || !named))
 }

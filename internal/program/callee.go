@@ -13,7 +13,7 @@ type summary struct {
 }
 
 type summaryKey struct {
-	target uint32
+	target ir.Address
 	depth  int
 }
 
@@ -25,7 +25,7 @@ func (o *Object) standardCallee() summary {
 
 // callee summarises the function at target. The result depends on depth, and never on what was asked
 // before, so that graphs are the same in any order.
-func (o *Object) callee(target uint32, depth int) summary {
+func (o *Object) callee(target ir.Address, depth int) summary {
 	key := summaryKey{target, depth}
 	if known, ok := o.summaries.Load(key); ok {
 		return known.(summary)
@@ -35,7 +35,7 @@ func (o *Object) callee(target uint32, depth int) summary {
 	return found
 }
 
-func (o *Object) summarise(target uint32, depth int) summary {
+func (o *Object) summarise(target ir.Address, depth int) summary {
 	if name := o.importAt(target); name != "" {
 		imported := o.standardCallee()
 		imported.returns = !neverReturns(name)
@@ -80,7 +80,7 @@ func (g *Graph) canLeave(depth int) bool {
 
 // CalleeName returns the mangled name of the function that a call to target reaches, through the
 // procedure linkage table if need be. It is empty if there is no name.
-func (o *Object) CalleeName(target uint32) string {
+func (o *Object) CalleeName(target ir.Address) string {
 	if name := o.importAt(target); name != "" {
 		return name
 	}
@@ -91,7 +91,7 @@ func (o *Object) CalleeName(target uint32) string {
 }
 
 // A Call is a direct call of another function, or a jump to one.
-type Call struct{ From, Target uint32 }
+type Call struct{ From, Target ir.Address }
 
 // Calls is much cheaper than Graph.
 func (f *Function) Calls() []Call {
@@ -107,7 +107,7 @@ func (f *Function) Calls() []Call {
 }
 
 // CallsTo returns the addresses at which f calls, or leaves for, a function whose mangled name is wanted.
-func (f *Function) CallsTo(wanted func(symbol string) bool) []uint32 {
+func (f *Function) CallsTo(wanted func(symbol string) bool) []ir.Address {
 	var addresses []ir.Address
 	for _, call := range f.Calls() {
 		if wanted(f.Object.CalleeName(call.Target)) {

@@ -19,7 +19,7 @@ type Decision struct {
 	// changes only later ones.
 	Entry ir.Address
 	// Tests are its conditional instructions, by address. The last of a chain settles it.
-	Tests []uint32
+	Tests []ir.Address
 	// True and False are where control goes on. One is 0 if it leaves the function at once, and both
 	// are if the decision only turns instructions on and off.
 	True, False ir.Address
@@ -37,7 +37,7 @@ type Decision struct {
 type Override struct {
 	Addr   ir.Address
 	Cond   isa.Cond
-	Target uint32
+	Target ir.Address
 }
 
 // A test is the instructions of one block that depend on one setting of the flags.

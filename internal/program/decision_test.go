@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
@@ -108,7 +109,7 @@ func TestWithoutDWARFEachBranchIsADecision(t *testing.T) {
 func TestEveryConditionalInstructionHasOneDecision(t *testing.T) {
 	for _, f := range staticCxx(t).Functions() {
 		g := f.Graph()
-		count := map[uint32]int{}
+		count := map[ir.Address]int{}
 		for _, decision := range g.Decisions() {
 			for _, addr := range decision.Tests {
 				count[addr]++
@@ -187,7 +188,7 @@ func patched(t *testing.T, g *Graph, overrides []Override) string {
 		in := arm32.Operands(&g.At(override.Addr).Inst)
 		switch in.Cond = arm.Cond(override.Cond); {
 		case override.Target != 0:
-			in.Imm = override.Target - in.PC(override.Addr)
+			in.Imm = uint32(override.Target - ir.Address(in.PC(uint32(override.Addr))))
 		case override.Cond == isa.Never:
 			in = arm.New(arm.NOP)
 		}

@@ -34,7 +34,7 @@ func Exits(name string) bool { return name == "exit" || name == "_exit" || name 
 // A Loop is the largest cycle of a function that holds some instruction.
 type Loop struct {
 	// Head is its lowest address, and names it.
-	Head uint32
+	Head ir.Address
 	// Endless is set if nothing leads out of it but failed checks.
 	Endless bool
 	// Last is set for an endless loop that the function's source ends with.
@@ -43,10 +43,10 @@ type Loop struct {
 	Check bool
 	// Shown is the instruction whose source stands for the loop: Head, or the test that leads there if the
 	// compiler gave the loop no line.
-	Shown uint32
+	Shown ir.Address
 	// Beyond is set if the instruction is in a loop of an inlined function. It holds the calls and jumps that show, by
 	// running, that the function has returned.
-	Beyond []uint32
+	Beyond []ir.Address
 }
 
 // LoopAt returns the loop that holds an instruction.
@@ -72,7 +72,7 @@ func (g *Graph) LoopAt(addr ir.Address) (Loop, bool) {
 }
 
 // EndsWith reports whether a call that does not return is what the function's source ends with.
-func (g *Graph) EndsWith(call uint32) bool {
+func (g *Graph) EndsWith(call ir.Address) bool {
 	p := paths{g, g.At(call)}
 	end := make(blockSet, len(g.Blocks))
 	end[p.cut.Block] = true
@@ -211,7 +211,7 @@ func (p paths) isOneWithItsTest(cycle blockSet) bool {
 	return false
 }
 
-func (p paths) beyondInlined(in *Instruction, cycle blockSet) (beyond []uint32) {
+func (p paths) beyondInlined(in *Instruction, cycle blockSet) (beyond []ir.Address) {
 	here := p.placeOf(in)
 	if len(here) < 2 {
 		return nil
@@ -278,7 +278,7 @@ func comparePlaces(a, b place) int {
 
 // shown returns the instruction whose source stands for another. gcc gives an inlined empty loop no line, so
 // that it has the one of whatever lies before it.
-func (p paths) shown(in *Instruction) uint32 {
+func (p paths) shown(in *Instruction) ir.Address {
 	object, block := p.Function.Object, &p.Blocks[in.Block]
 	own, _ := object.Position(in.Addr)
 	before, _ := object.Position(in.Addr - 1)

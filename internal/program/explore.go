@@ -9,10 +9,10 @@ import (
 )
 
 type exploreOptions struct {
-	returns    func(target uint32) bool // whether a call of target can come back
-	executed   []uint32                 // known instructions, ascending, as pointers to them
-	fillMapped bool                     // take all that mapping symbols call code, reached or not
-	openEnded  bool                     // the bounds may hold further functions
+	returns    func(target ir.Address) bool // whether a call of target can come back
+	executed   []ir.Address                 // known instructions, ascending, as pointers to them
+	fillMapped bool                         // take all that mapping symbols call code, reached or not
+	openEnded  bool                         // the bounds may hold further functions
 }
 
 // A walk is one recursive disassembly. It follows what is certain before what is not (plain jumps, then
@@ -25,12 +25,12 @@ type walk struct {
 	bounds     objfile.Range
 	code       []byte // the bytes of bounds
 	mapped     objfile.Mappings
-	pads       objfile.Spans[uint32] // landing pads by call site
+	pads       objfile.Spans[ir.Address] // landing pads by call site
 
-	steps    map[uint32]*step
+	steps    map[ir.Address]*step
 	use      []byteUse // of each byte of bounds
-	leaders  map[uint32]bool
-	literals map[uint32]*Literal
+	leaders  map[ir.Address]bool
+	literals map[ir.Address]*Literal
 	switches []Switch
 
 	ahead      []lead
@@ -68,7 +68,7 @@ func (s *step) next() lead { return lead{s.Next(s.Addr), s} }
 func (o *Object) explore(bounds objfile.Range, mode ir.Mode, options exploreOptions) *walk {
 	code := o.Bytes(bounds.Start)
 	code = code[:min(len(code), int(bounds.End-bounds.Start))]
-	bounds.End = bounds.Start + uint32(len(code))
+	bounds.End = bounds.Start + ir.Address(len(code))
 	use := make([]byteUse, len(code))
 	pads := o.LandingPads(bounds)
 	const attempts = 8
@@ -76,7 +76,7 @@ func (o *Object) explore(bounds objfile.Range, mode ir.Mode, options exploreOpti
 		w := &walk{
 			exploreOptions: options, Meanings: newMeanings(o.Arch), object: o, convention: o.Arch.Convention(),
 			bounds: bounds, code: code, mapped: o.mappings(), pads: pads, use: use,
-			steps: map[uint32]*step{}, leaders: map[uint32]bool{}, literals: map[uint32]*Literal{},
+			steps: map[ir.Address]*step{}, leaders: map[ir.Address]bool{}, literals: map[ir.Address]*Literal{},
 		}
 		w.run(mode)
 		if !w.misread || attempt == attempts {
@@ -237,7 +237,7 @@ func (w *walk) followsLinking(jump *step) bool {
 	return linking != nil && linking.End() == jump.Addr && linking.Reach.Kind == isa.ReadsPC && linking.Writes.Has(w.convention.Link) && !linking.Accesses()
 }
 
-func (w *walk) jumpTo(target uint32, from *step) {
+func (w *walk) jumpTo(target ir.Address, from *step) {
 	w.leaders[target] = true
 	w.ahead = append(w.ahead, lead{ir.At(target, from.Mode.Entered()), from})
 }
@@ -319,7 +319,7 @@ func (w *walk) noteLiteral(s *step) {
 		return
 	}
 	if w.mapped.At(addr).Kind != objfile.MapsCode { // a program may read its own code
-		w.mark(objfile.Range{Start: addr, End: addr + uint32(size)}, usedAsLiteral)
+		w.mark(objfile.Range{Start: addr, End: addr + ir.Address(size)}, usedAsLiteral)
 	}
 	literal := w.literals[addr]
 	if literal == nil {

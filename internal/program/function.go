@@ -118,7 +118,7 @@ var temporaryFile = regexp.MustCompile(`^cc\w{6}\.|-[0-9a-f]{6}\.o$|\.ltrans\d+|
 func (o *Object) namedFunctions() []*Function {
 	var functions []*Function
 	var last *Function
-	sizedEnd := uint32(0) // the furthest end that a symbol has stated
+	sizedEnd := ir.Address(0) // the furthest end that a symbol has stated
 	for _, symbol := range o.Symbols() {
 		code, isCode := o.CodeRange(symbol.Addr)
 		mapped := o.Mappings().At(symbol.Addr)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"goldrun/internal/fixture/fuzz"
+	"goldrun/internal/ir"
 	"goldrun/internal/objfile"
 )
 
@@ -50,7 +51,7 @@ func readAll(t *testing.T, data []byte) bool {
 		graph.References()
 	}
 	for _, symbol := range o.Symbols() {
-		for i := uint32(0); symbol.Kind == objfile.SymbolData && i < min(symbol.Size, mostElements); i += 5 {
+		for i := ir.Address(0); symbol.Kind == objfile.SymbolData && i < min(symbol.Size, mostElements); i += 5 {
 			o.ElementAt(symbol.Addr + i)
 			o.HoldsAddress(symbol.Addr + i)
 		}

@@ -23,7 +23,7 @@ type Graph struct {
 	Meanings
 	linker               *linker
 	values               *Values
-	instrumentation      map[uint32]bool
+	instrumentation      map[ir.Address]bool
 	instrumentationKnown bool
 }
 
@@ -46,8 +46,8 @@ type Instruction struct {
 	// Arguments is what the callee may read, for a call or tail call: the result of looking into it
 	// where that is possible, else every argument register.
 	Arguments ir.SlotSet
-	NoReturn  bool   // a call that never comes back
-	Handler   uint32 // for a call, the landing pad that takes its C++ exceptions, or 0
+	NoReturn  bool       // a call that never comes back
+	Handler   ir.Address // for a call, the landing pad that takes its C++ exceptions, or 0
 
 	// Linked is set if the instruction's bits depend on the link: a call or jump out of the function,
 	// or one that holds a part of an address. A load from a pool is not: see Literal.Address.
@@ -55,7 +55,7 @@ type Instruction struct {
 }
 
 // End returns the address after the instruction.
-func (in *Instruction) End() uint32 { return in.Addr + uint32(in.Size) }
+func (in *Instruction) End() ir.Address { return in.Addr + ir.Address(in.Size) }
 
 // Location returns its place with the mode that it is decoded in.
 func (in *Instruction) Location() ir.Location { return ir.At(in.Addr, in.Mode) }
@@ -120,10 +120,10 @@ type Literal struct {
 
 // A Switch is a jump through a table.
 type Switch struct {
-	Jump    uint32        // the instruction with RoleSwitch
-	Guard   uint32        // the conditional instruction that keeps the index inside the table, or 0
+	Jump    ir.Address    // the instruction with RoleSwitch
+	Guard   ir.Address    // the conditional instruction that keeps the index inside the table, or 0
 	Table   objfile.Range // data, or else a row of branches
-	Targets []uint32      // by index
+	Targets []ir.Address  // by index
 }
 
 // At returns the instruction that starts at addr, or nil.
@@ -171,7 +171,7 @@ func (f *Function) Graph() *Graph {
 func (f *Function) graph(depth int) *Graph {
 	o := f.Object
 	walk := o.explore(f.Range, f.Mode, exploreOptions{
-		returns:    func(target uint32) bool { return o.callee(target, depth).returns },
+		returns:    func(target ir.Address) bool { return o.callee(target, depth).returns },
 		executed:   o.trace.executedIn(f.Range),
 		fillMapped: f.shared,
 	})
@@ -199,7 +199,7 @@ func (in *Instruction) endsBlock() bool {
 // continues reports whether control may go to the next instruction.
 func (in *Instruction) continues() bool { return !in.endsBlock() || in.Conditional }
 
-func (g *Graph) cutBlocks(leaders map[uint32]bool) {
+func (g *Graph) cutBlocks(leaders map[ir.Address]bool) {
 	first := 0
 	for i := range g.Instructions {
 		in := &g.Instructions[i]
@@ -213,7 +213,7 @@ func (g *Graph) cutBlocks(leaders map[uint32]bool) {
 }
 
 func (g *Graph) linkBlocks() {
-	link := func(from int, to uint32, kind EdgeKind) {
+	link := func(from int, to ir.Address, kind EdgeKind) {
 		target := g.At(to)
 		if target == nil || slices.Contains(g.Blocks[from].Successors, Edge{target.Block, kind}) {
 			return

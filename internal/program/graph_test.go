@@ -22,7 +22,7 @@ type audit struct {
 func auditGraphs(truth, o *Object) audit {
 	var result audit
 	mappings := truth.Mappings()
-	inGraph := map[uint32]bool{}
+	inGraph := map[ir.Address]bool{}
 	for _, f := range o.Functions() {
 		for _, in := range f.Graph().Instructions {
 			first, last := mappings.At(in.Addr), mappings.At(in.End()-1)
@@ -37,7 +37,7 @@ func auditGraphs(truth, o *Object) audit {
 		for addr := f.Start; addr < f.End; {
 			kind := mappings.At(addr).Kind
 			mode := mappings.At(addr).Mode
-			size := uint32(truth.Arch.Decode(truth.Bytes(addr), mode).Size)
+			size := ir.Address(truth.Arch.Decode(truth.Bytes(addr), mode).Size)
 			switch {
 			case kind == objfile.MapsData:
 				size = 2
@@ -145,7 +145,7 @@ func TestTraceRevealsComputedTargets(t *testing.T) {
 	if hidden == nil {
 		t.Fatal("the fixture has no hidden code")
 	}
-	f := o.WithTrace(Trace{Executed: []uint32{hidden.Addr | 1}}).FunctionAt(hidden.Addr)
+	f := o.WithTrace(Trace{Executed: []ir.Address{hidden.Addr | 1}}).FunctionAt(hidden.Addr)
 	if f == nil || f.Graph().At(hidden.Addr) == nil || f.Graph().At(hidden.Addr).Bits != hidden.Bits {
 		t.Errorf("the instruction at %#x ran, and is still in no graph", hidden.Addr)
 	}

@@ -23,7 +23,7 @@ var (
 
 // Instrumentation returns the instructions that only count for coverage, profile, or make a sanitizer's checks.
 // It is nil for a function that has none. It is a guess, good for choosing mutants and never for a verdict.
-func (g *Graph) Instrumentation() map[uint32]bool {
+func (g *Graph) Instrumentation() map[ir.Address]bool {
 	if !g.instrumentationKnown {
 		g.instrumentation, g.instrumentationKnown = g.findInstrumentation(), true
 	}
@@ -38,15 +38,15 @@ func (o *Object) findCounters() bool {
 // but effects, and adds the instructions and branches that they depend on.
 type need struct {
 	*Graph
-	added    map[uint32]bool // plainly instrumentation
-	reports  []bool          // by block: a failed check, which no passing test comes to
-	needed   map[uint32]bool
+	added    map[ir.Address]bool // plainly instrumentation
+	reports  []bool              // by block: a failed check, which no passing test comes to
+	needed   map[ir.Address]bool
 	liveIn   []ir.SlotSet
 	finished bool
 }
 
-func (g *Graph) findInstrumentation() map[uint32]bool {
-	n := &need{Graph: g, added: map[uint32]bool{}, reports: make([]bool, len(g.Blocks))}
+func (g *Graph) findInstrumentation() map[ir.Address]bool {
+	n := &need{Graph: g, added: map[ir.Address]bool{}, reports: make([]bool, len(g.Blocks))}
 	if g.Function.Object.hasCounters() {
 		n.added = g.counting()
 	}
@@ -62,7 +62,7 @@ func (g *Graph) findInstrumentation() map[uint32]bool {
 		return nil
 	}
 
-	n.needed, n.liveIn = map[uint32]bool{}, make([]ir.SlotSet, len(g.Blocks))
+	n.needed, n.liveIn = map[ir.Address]bool{}, make([]ir.SlotSet, len(g.Blocks))
 	for !n.finished {
 		n.finished = true
 		for block := range slices.Backward(g.Blocks) {
@@ -74,8 +74,8 @@ func (g *Graph) findInstrumentation() map[uint32]bool {
 	return n.unneeded(guardsFrame)
 }
 
-func (n *need) unneeded(guardsFrame bool) map[uint32]bool {
-	o, unneeded := n.Function.Object, map[uint32]bool{}
+func (n *need) unneeded(guardsFrame bool) map[ir.Address]bool {
+	o, unneeded := n.Function.Object, map[ir.Address]bool{}
 	opening := o.LineAt(n.Function.Start)
 	// All of a function that a macro defines has that position.
 	guardsFrame = guardsFrame && slices.ContainsFunc(n.Instructions, func(in Instruction) bool { return o.LineAt(in.Addr) != opening })
@@ -153,7 +153,7 @@ func (n *need) hasEffect(in *Instruction) bool {
 // isCheck reports whether a block's branch can lead to a report, and otherwise to the same needed code either way.
 func (n *need) isCheck(block int) bool {
 	const longestCheck = 8
-	var goal uint32
+	var goal ir.Address
 	reports, agrees := false, true
 	var follow func(block, depth int)
 	follow = func(block, depth int) {

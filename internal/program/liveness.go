@@ -151,7 +151,7 @@ func (g *Graph) transferOf(in *Instruction, depth int, atReturn ir.SlotSet) tran
 }
 
 // followsNoConvention reports whether target is the continuation of a function rather than a new one.
-func (o *Object) followsNoConvention(target uint32) bool {
+func (o *Object) followsNoConvention(target ir.Address) bool {
 	f := o.FunctionAt(target)
 	return f != nil && (f.Start != target || strings.Contains(f.Symbol, ".cold") || o.isMillicode(target))
 }

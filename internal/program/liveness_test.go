@@ -43,13 +43,13 @@ func TestSpoilingWhatIsDeadChangesNothing(t *testing.T) {
 			}
 			in := graphs[f].At(at.Address)
 			if in == nil || in.Bits != at.Original.Bits || in.Mode != at.Original.Mode {
-				b.Break(b.Const(at.Address)) // only if it runs: translation looks ahead
+				b.Break(b.Const(uint32(at.Address))) // only if it runs: translation looks ahead
 				return
 			}
 			convention := object.Arch.Convention()
 			for slot := range convention.Computed().Without(in.LiveIn).Without(ir.SlotsOf(convention.Stack)).All() {
 				if spoiled++; slot <= ir.SlotV {
-					b.SetFlag(ir.FlagN<<(8*slot), b.Const(at.Address>>2&1))
+					b.SetFlag(ir.FlagN<<(8*slot), b.Const(uint32(at.Address>>2&1)))
 				} else {
 					b.Set(slot, b.Const(0x01000100))
 				}
@@ -77,7 +77,7 @@ func runWith(t *testing.T, object *program.Object, hook *engine.Hook) string {
 		t.Fatalf("%s does not run: %+v", object.Name, stop)
 	}
 	if stop.Hook != nil {
-		t.Errorf("%s: %s ran, and is not in the graph", object.Name, object.Describe(uint32(stop.Value)))
+		t.Errorf("%s: %s ran, and is not in the graph", object.Name, object.Describe(ir.Address(stop.Value)))
 	}
 	return fmt.Sprint(output.String(), stop.Status, stop.Message)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"goldrun/internal/ir"
 )
 
 const picolibc = "arm-none-eabi-gcc --specs=picolibc.specs --oslib=semihost --crt0=semihost " +
@@ -41,8 +43,8 @@ func TestSymbols(t *testing.T) {
 
 func TestIdentitySurvivesRelinking(t *testing.T) {
 	left, right := testdata+"left/util.c", testdata+"right/util.c"
-	identities := func(command ...string) map[string]uint32 {
-		found := map[string]uint32{}
+	identities := func(command ...string) map[string]ir.Address {
+		found := map[string]ir.Address{}
 		for _, f := range build(t, command...).Functions() {
 			found[f.Identity] = f.End - f.Start
 		}

@@ -19,26 +19,26 @@ import (
 // adds what those call, and then tries the gaps.
 type recovery struct {
 	object *Object
-	found  map[uint32]*candidate
-	final  map[uint32]bool // functions that do not return, from the previous pass
+	found  map[ir.Address]*candidate
+	final  map[ir.Address]bool // functions that do not return, from the previous pass
 }
 
 type candidate struct {
 	*Function
-	limit    uint32 // the bound within which it was last explored
+	limit    ir.Address // the bound within which it was last explored
 	leaves   bool
-	jumpsOut []uint32 // pointers to the targets of tail calls
+	jumpsOut []ir.Address // pointers to the targets of tail calls
 }
 
 func (o *Object) recoverFunctions(named []*Function) []*Function {
 	r := &recovery{object: o}
 	for range 2 { // the second pass knows more calls to be final, and so takes less data for code
-		r.found = map[uint32]*candidate{}
+		r.found = map[ir.Address]*candidate{}
 		r.seed(named)
 		for r.followCalls(); r.followJumps() || r.sweepGaps(); {
 			r.followCalls()
 		}
-		r.final = map[uint32]bool{}
+		r.final = map[ir.Address]bool{}
 		for addr, c := range r.found {
 			r.final[addr] = !c.leaves || neverReturns(c.Symbol)
 		}
@@ -69,7 +69,7 @@ func (r *recovery) seed(named []*Function) {
 		if section.Type == elf.SHT_INIT_ARRAY || section.Type == elf.SHT_FINI_ARRAY || section.Type == elf.SHT_PREINIT_ARRAY {
 			pointers := o.Bytes(section.Addr)
 			for pointers = pointers[:min(uint64(len(pointers)), uint64(section.Size))]; len(pointers) >= 4; pointers = pointers[4:] {
-				r.add(binary.LittleEndian.Uint32(pointers))
+				r.add(ir.Address(binary.LittleEndian.Uint32(pointers)))
 			}
 		}
 	}
@@ -136,7 +136,7 @@ func (o *Object) readsWell(at ir.Location) bool {
 }
 
 // explore disassembles c up to limit, and sets its end after the last byte that it uses.
-func (r *recovery) explore(c *candidate, limit uint32) *walk {
+func (r *recovery) explore(c *candidate, limit ir.Address) *walk {
 	o := r.object
 	symbol, _ := o.SymbolAt(c.Start)
 	sized := c.Symbol != "" && symbol.Size > 0
@@ -146,7 +146,7 @@ func (r *recovery) explore(c *candidate, limit uint32) *walk {
 	}
 	const longest = 1 << 18 // bounds the cost of each attempt
 	w := o.explore(objfile.Range{Start: c.Start, End: c.Start + min(limit-c.Start, longest)}, c.Mode, exploreOptions{
-		returns:   func(target uint32) bool { return !r.final[target] && !neverReturns(o.importAt(target)) },
+		returns:   func(target ir.Address) bool { return !r.final[target] && !neverReturns(o.importAt(target)) },
 		openEnded: !sized,
 	})
 	c.leaves, c.jumpsOut = w.flawed, nil
@@ -160,7 +160,7 @@ func (r *recovery) explore(c *candidate, limit uint32) *walk {
 	}
 	for _, literal := range w.literals {
 		if w.bounds.Contains(literal.Addr) {
-			end = max(end, min(literal.Addr+uint32(literal.Size), limit))
+			end = max(end, min(literal.Addr+ir.Address(literal.Size), limit))
 		}
 	}
 	for _, table := range w.switches {
@@ -175,7 +175,7 @@ func (r *recovery) explore(c *candidate, limit uint32) *walk {
 }
 
 // limitOf returns where the room of the i-th of the sorted candidates ends.
-func (r *recovery) limitOf(sorted []*candidate, i int) uint32 {
+func (r *recovery) limitOf(sorted []*candidate, i int) ir.Address {
 	code, _ := r.object.CodeRange(sorted[i].Start)
 	if i+1 < len(sorted) {
 		return min(code.End, sorted[i+1].Start)

@@ -186,13 +186,13 @@ func (l *linker) ofResult(in *Instruction, slot ir.Slot) linkedAddress {
 		got, _ := o.Section(".got")
 		if entry := l.ofSum(in, l.Terms.Node(result).Args[0]); entry.known && got.Range().Contains(entry.address) {
 			pointer := o.PointerAt(entry.address)
-			return linkedAddress{pointer, pointer != 0}
+			return linkedAddress{ir.Address(pointer), pointer != 0}
 		}
 	case slot == meaning.Base: // it walks along the same variable
 		return l.of(l.In(in, slot))
 	case in.Linked || in.Reach.Kind == isa.ReachesAddress:
 		whole, fixed := l.ConstantIfPassing(in)
-		return linkedAddress{whole, fixed}
+		return linkedAddress{ir.Address(whole), fixed}
 	default:
 		return l.ofSum(in, result)
 	}
@@ -212,5 +212,5 @@ func (l *linker) ofSum(in *Instruction, sum term.Term) linkedAddress {
 	if !known {
 		return linkedAddress{}
 	}
-	return linkedAddress{uint32(total), true}
+	return linkedAddress{ir.Address(l.Function.Object.Arch.Convention().Word.Wrap(total)), true}
 }

@@ -54,7 +54,7 @@ func (g *Graph) Referents() []Referent {
 	}
 	sort.SliceStable(uses, func(i, j int) bool { return uses[i].from.Addr < uses[j].from.Addr })
 
-	arrayEnds := map[uint32]bool{}
+	arrayEnds := map[ir.Address]bool{}
 	for _, use := range uses {
 		const largestScalar = 8
 		if symbol, ok := o.symbolCovering(use.address); ok && symbol.Kind == objfile.SymbolData && symbol.Size > largestScalar {

@@ -153,7 +153,7 @@ func (p *trail) readSwitch(jump *step, destination dispatch, index term.Term) bo
 	limit := w.bounds.End // an inline table ends where its first case begins
 	for range min(cases, longest) {
 		at := found.Table.End
-		var target uint32
+		var target ir.Address
 		var ok bool
 		if destination.table == nil {
 			// The last case needs no branch, and may follow at once.
@@ -189,7 +189,7 @@ func (p *trail) readSwitch(jump *step, destination dispatch, index term.Term) bo
 	return true
 }
 
-func (w *walk) mayBeCase(target uint32, mode ir.Mode) bool {
+func (w *walk) mayBeCase(target ir.Address, mode ir.Mode) bool {
 	use := w.useAt(target)
 	return target != w.bounds.Start && target%w.arch.Alignment(mode) == 0 && (use == unused || w.steps[target] != nil)
 }
@@ -204,11 +204,10 @@ func (w *walk) hasPrologueBetween(jump *step, target ir.Address) bool {
 	return false
 }
 
-func (t *jumpTable) read(o *Object, at, base uint32) (target uint32, ok bool) {
+func (t *jumpTable) read(o *Object, at, base ir.Address) (target ir.Address, ok bool) {
 	number, ok := o.Number(at, int(t.Size))
-	element := uint32(number)
-	if unusedBits := 32 - 8*t.Size; t.Signed {
-		element = uint32(int32(element<<unusedBits) >> unusedBits)
+	if unusedBits := 64 - 8*t.Size; t.Signed {
+		number = uint64(int64(number<<unusedBits) >> unusedBits)
 	}
-	return (base + element<<t.Shift) &^ 1, ok
+	return ir.Address(o.Arch.Convention().Word.Wrap(uint64(base)+number<<t.Shift)) &^ 1, ok
 }

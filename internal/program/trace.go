@@ -19,7 +19,7 @@ func (o *Object) WithTrace(trace Trace) *Object {
 	return o.derive(func(with *Object) { with.trace = Trace{executed} })
 }
 
-func (t Trace) executedIn(r objfile.Range) []uint32 {
+func (t Trace) executedIn(r objfile.Range) []ir.Address {
 	first, _ := slices.BinarySearch(t.Executed, r.Start)
 	end, _ := slices.BinarySearch(t.Executed, r.End)
 	return t.Executed[first:max(first, end)]

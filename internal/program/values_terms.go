@@ -111,7 +111,7 @@ func (v *Values) computed(value *Value, seen view) term.Term {
 func (v *Values) joined(value *Value, termOf func(*Value) term.Term) term.Term {
 	if value.block == functionEntry {
 		if address, anchored := v.Function.Object.anchor(value.Slot); anchored {
-			return v.Terms.Word(address)
+			return v.Terms.Word(uint32(address))
 		}
 		return v.Terms.Initial(value.Slot)
 	}

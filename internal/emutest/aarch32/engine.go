@@ -37,7 +37,7 @@ func (harness) LoadRegisters(into ir.State, from []byte) {
 	for reg := range arm.PC {
 		cpu.SetReg(reg, s.reg(reg))
 	}
-	cpu.Jump(s.reg(arm.PC))
+	cpu.Jump(ir.Address(s.reg(arm.PC)))
 	cpu.SetAPSR(s.word(offsetPSR))
 	cpu.SetFPSCR(s.word(offsetFPSCR))
 	cpu.State[lift.SlotThreadReadWrite], cpu.State[lift.SlotThreadReadOnly] = s.word(offsetThread), readOnlyThread
@@ -52,7 +52,7 @@ func (harness) SaveRegisters(from ir.State, into []byte) {
 	for reg := range arm.PC {
 		s.setReg(reg, cpu.Reg(reg))
 	}
-	s.setReg(arm.PC, cpu.Location().Address)
+	s.setReg(arm.PC, uint32(cpu.Location().Address))
 	s.setWord(offsetPSR, cpu.APSR()|lift.ITBits(cpu.IT())|cpu.State[lift.SlotBigEndian]*psrBigEndian)
 	s.setWord(offsetFPSCR, cpu.FPSCR())
 	s.setWord(offsetThread, cpu.State[lift.SlotThreadReadWrite])

@@ -87,7 +87,7 @@ func (r *Runner) reset() (err error) {
 	if err != nil {
 		return &emutest.SetupError{Target: "goldrun", Cause: err}
 	}
-	r.Engine.Memory.Map(r.target.CodePage(), emutest.PageSize, memory.Read|memory.Execute)
+	r.Engine.Memory.Map(ir.Address(r.target.CodePage()), emutest.PageSize, memory.Read|memory.Execute)
 	r.code = nil
 	r.reseed(0)
 	return nil
@@ -140,8 +140,8 @@ func (r *Runner) mapSeeded(start, size uint32, perm memory.Perm) {
 	for offset := uint32(0); offset < size; offset += 4 {
 		binary.LittleEndian.PutUint32(contents[offset:], emutest.SeededWord(r.seed, start+offset))
 	}
-	r.Engine.Memory.Map(start, size, perm)
-	r.Engine.Memory.Poke(start, contents)
+	r.Engine.Memory.Map(ir.Address(start), ir.Address(size), perm)
+	r.Engine.Memory.Poke(ir.Address(start), contents)
 }
 
 func (r *Runner) reseed(seed uint32) {
@@ -159,12 +159,12 @@ func (r *Runner) prepareMemory(c *emutest.Case) {
 	}
 	if start, prologue := r.target.Prologue(c); start != r.start || !bytes.Equal(c.Code, r.code) {
 		r.start, r.prologue, r.code = start, prologue, c.Code
-		mem.Poke(r.target.CodePage(), r.filling)
-		mem.Poke(start, slices.Concat(prologue, c.Code))
+		mem.Poke(ir.Address(r.target.CodePage()), r.filling)
+		mem.Poke(ir.Address(start), slices.Concat(prologue, c.Code))
 		r.base = mem.Snapshot()
 	}
 	for _, span := range c.Memory {
-		mem.Poke(span.Address, span.Data)
+		mem.Poke(ir.Address(span.Address), span.Data)
 	}
 }
 
@@ -177,7 +177,7 @@ func (r *Runner) ending(exit engine.Exit) emutest.Result {
 		return emutest.Result{Signal: emutest.SIGSEGV, Address: uint64(exit.Fault.Address)}
 	}
 	result, pc := r.target.Ending(exit), r.Engine.CPU.PC()
-	inFilling := pc-r.target.CodePage() < emutest.PageSize && pc-r.start >= uint32(len(r.prologue)+len(r.code))
+	inFilling := pc-ir.Address(r.target.CodePage()) < emutest.PageSize && pc-ir.Address(r.start) >= ir.Address(uint32(len(r.prologue)+len(r.code)))
 	if result.Signal == emutest.SIGILL && inFilling {
 		result.Signal = 0
 	}
@@ -188,14 +188,14 @@ func (r *Runner) ending(exit engine.Exit) emutest.Result {
 func (r *Runner) writes(c *emutest.Case) (spans []emutest.Span) {
 	pages := slices.Collect(r.Engine.Memory.Differences(r.base))
 	for _, span := range c.Memory { // a store may have put the seeded contents back
-		pages = append(pages, span.Address&^(emutest.PageSize-1), (span.Address+uint32(len(span.Data))-1)&^(emutest.PageSize-1))
+		pages = append(pages, ir.Address(span.Address&^(emutest.PageSize-1)), ir.Address((span.Address+uint32(len(span.Data))-1)&^(emutest.PageSize-1)))
 	}
 	slices.Sort(pages)
 	for _, page := range slices.Compact(pages) {
 		r.expected = *r.base.Page(page)
 		emutest.Overlay(r.expected[:], uint64(page), c.Memory)
 		r.Engine.Memory.Inspect(page, r.found[:])
-		spans = appendChanges(spans, page, r.expected[:], r.found[:])
+		spans = appendChanges(spans, uint32(page), r.expected[:], r.found[:])
 	}
 	return spans
 }

@@ -43,11 +43,12 @@ const (
 )
 
 type control struct {
-	Checksum, Version, Flags, ProgramSize uint32
-	InputSector, OutputSector, EndSector  uint32
-	Polls                                 uint32 // how often to look for more input before giving up; 0 for ever
-	Sequence, InputSize                   uint32 // of the input
-	Seed                                  uint64 // of the cases in a batch; the kernel ignores it
+	Checksum, Version                    uint32
+	Flags, ProgramSize                   uint32
+	InputSector, OutputSector, EndSector uint32
+	Polls                                uint32 // how often to look for more input before giving up; 0 for ever
+	Sequence, InputSize                  uint32 // of the input
+	Seed                                 uint64 // of the cases in a batch; the kernel ignores it
 }
 
 // A State says how far the machine has come.

@@ -8,6 +8,7 @@ import (
 
 	"goldrun/internal/emutest"
 	"goldrun/internal/emutest/wire"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/riscv"
 )
 
@@ -47,7 +48,7 @@ func (a *Arch) instructions(c *emutest.Case) []placed { return a.decode(c.Code, 
 func (a *Arch) Disassemble(c *emutest.Case) string {
 	var texts []string
 	for _, in := range a.instructions(c) {
-		texts = append(texts, in.Text(in.address))
+		texts = append(texts, in.Text(ir.Address(in.address)))
 	}
 	return strings.Join(texts, "; ")
 }

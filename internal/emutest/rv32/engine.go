@@ -50,7 +50,7 @@ func (h harness) LoadRegisters(cpu ir.State, from []byte) {
 	for r := riscv.RA; r < riscv.NoReg; r++ {
 		cpu[riscv.RegSlot(r)] = s.reg(r)
 	}
-	cpu.SetLocation(ir.At(s.pc(), 0))
+	cpu.SetLocation(ir.At(ir.Address(s.pc()), 0))
 	riscv.WriteFCSR(cpu, s.word(offsetFCSR))
 	if !h.features.Has(riscv.F) {
 		cpu[riscv.SlotFPGate] = 1
@@ -62,7 +62,7 @@ func (harness) SaveRegisters(cpu ir.State, into []byte) {
 	for r := riscv.RA; r < riscv.NoReg; r++ {
 		s.setReg(r, cpu[riscv.RegSlot(r)])
 	}
-	s.setWord(offsetPC, cpu.Location().PC())
+	s.setWord(offsetPC, uint32(cpu.Location().PC()))
 	s.setWord(offsetFCSR, riscv.ReadFCSR(cpu))
 }
 

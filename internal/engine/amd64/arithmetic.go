@@ -23,6 +23,10 @@ func (c *compiler) compute(v ir.Value) {
 		c.binary(v, aluXor, x, y)
 	case ir.Mul:
 		c.multiply(v, x, y)
+	case ir.MulHighU:
+		c.multiplyHigh(v, unaryMultiply, x, y)
+	case ir.MulHighS:
+		c.multiplyHigh(v, unaryMultiplySigned, x, y)
 	case ir.DivU, ir.DivS:
 		c.divide(v, x, y, op.Kind == ir.DivS)
 	case ir.Shl:
@@ -37,7 +41,7 @@ func (c *compiler) compute(v ir.Value) {
 		c.leadingZeros(v, x)
 	case ir.ByteSwap:
 		r := c.copied(v, x)
-		c.bytes(0x40|byte(r>>3), 0x0f, 0xc8|byte(r&7))
+		c.bytes(0x40|byte(op.Type-ir.I32)<<3|byte(r>>3), 0x0f, 0xc8|byte(r&7))
 		c.define(v, r)
 	case ir.SignExtend:
 		c.unary(v, signExtension(op.Imm/8, op.Type), x)
@@ -48,18 +52,14 @@ func (c *compiler) compute(v ir.Value) {
 	case ir.Select:
 		c.selectValue(v, op)
 	case ir.Peek:
-		c.readInto(v, ir.Access(op.Imm), indexed(arenaBase, c.inRegister(x), 0, 0), x)
+		c.peek(v, ir.Access(op.Imm), x)
 	case ir.Readable:
 		c.readable(v, ir.Access(op.Imm), x)
 	}
 }
 
 func signExtension(bytes uint64, to ir.Type) opcode {
-	var size opcode
-	if to == ir.I64 {
-		size = wide
-	}
-	switch {
+	switch size := sizeOfType(to); {
 	case bytes == 1:
 		return opSignExtend8 | size
 	case bytes == 2:
@@ -198,13 +198,26 @@ func (c *compiler) multiply(v, x, y ir.Value) {
 	c.define(v, r)
 }
 
+// takeRAXAndRDX is for the instructions that work on those two.
+func (c *compiler) takeRAXAndRDX() {
+	c.locked |= 1<<rax | 1<<rdx
+	c.vacate(rdx, c.now-1)
+	c.vacate(rax, c.now-1)
+}
+
+func (c *compiler) multiplyHigh(v ir.Value, operation register, x, y ir.Value) {
+	c.takeRAXAndRDX()
+	factor := c.inScratch(y)
+	c.copyTo(rax, x)
+	c.op(opUnary|wide, operation, factor)
+	c.define(v, rdx)
+}
+
 // divide guards the two cases in which the host would fault.
 func (c *compiler) divide(v, x, y ir.Value, signed bool) {
 	const spreadSign = 0x99
 	size := c.sizeOf(v)
-	c.locked |= 1<<rax | 1<<rdx
-	c.vacate(rdx, c.now-1)
-	c.vacate(rax, c.now-1)
+	c.takeRAXAndRDX()
 	divisor := c.inScratch(y)
 	c.loadNumber(rax, 0)
 	c.compareWithZero(size, divisor)
@@ -253,16 +266,17 @@ func (c *compiler) shiftValue(v ir.Value, operation register, x, count ir.Value)
 }
 
 func (c *compiler) leadingZeros(v, x ir.Value) {
+	size, top := c.sizeOf(x), c.ops[x].Type.Bits()-1
 	if c.frame.features.LZCNT {
-		c.unary(v, opLeadingZeros, x)
+		c.unary(v, opLeadingZeros|size, x)
 		return
 	}
 	source := c.addressable(x)
 	r := c.target(v, x)
-	c.op(opBitScanReverse, r, source)
-	c.loadNumber(scratch, 32^31)
+	c.op(opBitScanReverse|size, r, source)
+	c.loadNumber(scratch, (top+1)^top)
 	c.op(opMoveIf|opcode(ifEqual), r, direct(scratch))
-	c.alu(aluXor, 0, direct(r), immediate(31))
+	c.alu(aluXor, 0, direct(r), immediate(int32(top)))
 	c.define(v, r)
 }
 

@@ -118,6 +118,7 @@ const (
 	aluAdd, aluOr, aluAddCarry, aluSubBorrow, aluAnd, aluSub, aluXor, aluCompare register = 0, 1, 2, 3, 4, 5, 6, 7
 	shiftRotateRight, shiftLeft, shiftRight, shiftRightSigned                    register = 1, 4, 5, 7
 	unaryTest, unaryNegate, unaryDivide, unaryDivideSigned                       register = 0, 3, 6, 7
+	unaryMultiply, unaryMultiplySigned                                           register = 4, 5
 	jumpNear                                                                     register = 4
 )
 

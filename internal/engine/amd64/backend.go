@@ -55,7 +55,7 @@ func New(arena *native.Arena, mem *memory.Memory, config Config) (*Backend, erro
 		return nil, err
 	}
 	b := &Backend{
-		arena: arena, words: arena.Words, memory: mem, code: code, frame: newFrame(config.HotSlots, config.Features),
+		arena: arena, words: arena.Words, memory: mem, code: code, frame: newFrame(arena.Word, config.HotSlots, config.Features),
 		tables: tables{sites: make([]site, 1)}, blocks: make([]block, 1), byEntry: map[uint64]int32{},
 		meter: meter{period: config.SamplePeriod},
 	}
@@ -86,7 +86,7 @@ func (b *Backend) Run(part uint32, budget int) *backend.Exit {
 	b.startRun(budget)
 	s := b.runFrom(start)
 
-	exportFlags(words)
+	b.frame.exportFlags(words)
 	for i := range int32(s.deferredCount) {
 		b.deferred[s.firstDeferred+i].apply(words)
 	}
@@ -95,7 +95,7 @@ func (b *Backend) Run(part uint32, budget int) *backend.Exit {
 	exit.Finished, exit.Sampled = b.finishRun(s)
 	switch s.kind {
 	case siteIndirect:
-		words.SetLocation(ir.Location{Address: uint32(s.value.read(words))})
+		words.SetLocation(ir.Location{Address: ir.Address(s.value.read(words))})
 	case siteBudget:
 		exit.Kind = backend.OverBudget
 	case siteAccess:
@@ -119,7 +119,7 @@ func (b *Backend) runFrom(target int32) *site {
 			target, goesOn = b.link(number)
 		case siteIndirect:
 			routine = b.frame.enter
-			target, goesOn = b.find(ir.Entry{Location: ir.Location{Address: uint32(s.value.read(b.words))}})
+			target, goesOn = b.find(ir.Entry{Location: ir.Location{Address: ir.Address(s.value.read(b.words))}})
 		case siteBudget:
 			goesOn = b.topUp(s)
 		case siteAccess:
@@ -136,11 +136,10 @@ func (b *Backend) runFrom(target int32) *site {
 
 // makeDirect reports whether a range that failed its check is direct after all, or can be made so.
 func (b *Backend) makeDirect(s *site) bool {
-	base := uint32(s.value.read(b.words))
-	start, size := int64(base)+int64(s.low), uint32(s.size)
-	address := uint32(start)
+	base := ir.Address(s.value.read(b.words))
+	address, size := base+ir.Address(s.low), ir.Address(s.size)
 	switch {
-	case start < 0 || start+int64(size) >= 1<<32 || (uint8(address)+s.alignedAt)&s.alignment != 0:
+	case address >= b.memory.Space()-size || (uint8(address)+s.alignedAt)&s.alignment != 0:
 		return false
 	case s.reads && !b.memory.Direct(address, size, memory.DirectRead):
 		return false
@@ -149,7 +148,7 @@ func (b *Backend) makeDirect(s *site) bool {
 	case !b.memory.PrepareWrite(address, size):
 		return false
 	}
-	if end := s.low + int32(size); -baseReach <= end && end < 4 {
+	if end := s.low + int64(size); -baseReach <= end && end < 4 {
 		b.memory.PrepareWrite(base, 4) // so that the check passes next time
 	}
 	return true
@@ -158,7 +157,7 @@ func (b *Backend) makeDirect(s *site) bool {
 func (b *Backend) runHelper(c *call) {
 	words, seesFlags := b.words, c.helper.Effect == ir.OnAnything
 	if seesFlags {
-		exportFlags(words)
+		b.frame.exportFlags(words)
 	}
 	result := c.helper.Func(b.arena.State, c.args[0].read(words), c.args[1].read(words), c.args[2].read(words))
 	if seesFlags {

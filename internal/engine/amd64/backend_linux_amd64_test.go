@@ -12,15 +12,15 @@ import (
 )
 
 // hop is a block of one instruction that counts in a slot and jumps.
-func hop(from, to uint32, indirect bool) *ir.Block {
+func hop(from, to ir.Address, indirect bool) *ir.Block {
 	var b ir.Builder
 	entry := ir.Entry{Location: ir.Location{Address: from}}
 	b.Reset(entry)
 	b.Block.Length = 1
 	b.Begin(ir.Point{Entry: entry})
-	b.Set(ir.FirstGuestSlot, b.Add(b.Get(ir.FirstGuestSlot), b.Const(from)))
+	b.Set(ir.FirstGuestSlot, b.Add(b.Get(ir.FirstGuestSlot), b.Const(uint32(from))))
 	if indirect {
-		b.JumpIndirect(b.Const(to), ir.HintNone)
+		b.JumpIndirect(b.Const(uint32(to)), ir.HintNone)
 	} else {
 		b.Jump(ir.Location{Address: to})
 	}
@@ -29,11 +29,11 @@ func hop(from, to uint32, indirect bool) *ir.Block {
 
 func TestLinksFollowAddAndRemove(t *testing.T) {
 	// Some of these share an entry of the jump table, the one that is empty while it names address 0.
-	addresses := []uint32{0, 1, 2, 4, 2 * native.JumpTableSize, 2*native.JumpTableSize + 2, 0xfffffffe}
-	reference := irtest.NewRig(t)
-	rig, jit := newRig(t, Config{CacheSize: 8192, SamplePeriod: 1000})
-	g, present := irtest.NewGenerator(1), map[uint32]bool{}
-	anywhere := func() uint32 { return addresses[g.IntN(len(addresses))] }
+	addresses := []ir.Address{0, 1, 2, 4, 2 * native.JumpTableSize, 2*native.JumpTableSize + 2, 0xfffffffe}
+	reference := irtest.NewRig(t, ir.I32)
+	rig, jit := newRig(t, ir.I32, Config{CacheSize: 8192, SamplePeriod: 1000})
+	g, present := irtest.NewGenerator(ir.I32, 1), map[ir.Address]bool{}
+	anywhere := func() ir.Address { return addresses[g.IntN(len(addresses))] }
 	for round := range 5000 {
 		block := hop(anywhere(), anywhere(), g.IntN(2) == 0)
 		address := block.Entry.Address
@@ -60,7 +60,7 @@ func TestLinksFollowAddAndRemove(t *testing.T) {
 }
 
 func TestTheLatestBlocksGiveTheirRoomBack(t *testing.T) {
-	_, jit := newRig(t, Config{})
+	_, jit := newRig(t, ir.I32, Config{})
 	jit.Add(hop(4, 8, false))
 	before := jit.top
 	blocks := []*ir.Block{hop(8, 12, false), hop(12, 4, true)}
@@ -76,7 +76,7 @@ func TestTheLatestBlocksGiveTheirRoomBack(t *testing.T) {
 }
 
 func TestASampleRecordsThePath(t *testing.T) {
-	rig, jit := newRig(t, Config{SamplePeriod: 100})
+	rig, jit := newRig(t, ir.I32, Config{SamplePeriod: 100})
 	jit.Add(hop(0, 8, false))
 	jit.Add(hop(8, 0, true))
 	exit := jit.Run(0, 10_000)
@@ -91,7 +91,7 @@ func TestASampleRecordsThePath(t *testing.T) {
 }
 
 func TestNoMemoryIsBothWritableAndExecutable(t *testing.T) {
-	newRig(t, Config{})
+	newRig(t, ir.I32, Config{})
 	if maps, err := os.ReadFile("/proc/self/maps"); err != nil || strings.Contains(string(maps), " rwx") {
 		t.Errorf("%v\n%s", err, maps)
 	}

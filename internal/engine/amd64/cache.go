@@ -132,7 +132,7 @@ func (b *Backend) find(entry ir.Entry) (code int32, found bool) {
 }
 
 // forgetIndirect empties an address's entry in the jump table, by naming one that belongs elsewhere.
-func (b *Backend) forgetIndirect(address uint32) {
+func (b *Backend) forgetIndirect(address ir.Address) {
 	if known := &b.arena.JumpTable[jumpIndex(address)]; known.Address == uint64(address) {
 		known.Address ^= 2
 	}

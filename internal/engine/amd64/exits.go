@@ -27,7 +27,7 @@ type site struct {
 	stub, previous, next int32
 
 	// Of an access: the range, from the base; and an alignment, as in check, from the range's start.
-	low                  int32
+	low                  int64
 	size                 uint16
 	alignment, alignedAt uint8
 	reads, writes        bool
@@ -122,14 +122,14 @@ func (c *compiler) jumpTo(when condition, target ir.Location) {
 }
 
 // jumpIndex returns the entry of the jump table for a guest address.
-func jumpIndex(address uint32) uint32 { return address / 2 % native.JumpTableSize }
+func jumpIndex(address ir.Address) ir.Address { return address / 2 % native.JumpTableSize }
 
 func (c *compiler) jumpIndirect(address ir.Value) {
 	const entryShift = 3 // from twice the index to sixteen times
 	r := c.inRegister(address)
 	c.load(0, scratch, direct(r))
 	c.alu(aluAnd, 0, direct(scratch), immediate(2*native.JumpTableSize-2))
-	c.alu(aluCompare, 0, direct(r), indexed(arenaBase, scratch, entryShift, native.JumpTableOffset))
+	c.alu(aluCompare, c.frame.wordSize, direct(r), indexed(arenaBase, scratch, entryShift, native.JumpTableOffset))
 	c.jump(ifNotEqual, c.exit(site{kind: siteIndirect, value: c.reference(address)}))
 	c.op(opJumpIndirect, jumpNear, indexed(arenaBase, scratch, entryShift, native.JumpTableOffset+8))
 }

@@ -17,21 +17,31 @@ var hostConditions = [...]condition{
 
 func flagAt(index int) ir.Flags { return ir.FlagN << (8 * index) }
 
+// flagCells is where the numbers lie that the flags are computed from.
+type flagCells struct{ minuend, subtrahend, result ir.Slot }
+
+func flagCellsFor(word ir.Type) flagCells {
+	if word == ir.I64 {
+		return flagCells{cellsOfWideFlags, cellsOfWideFlags + 2, cellsOfWideFlags + 4}
+	}
+	return flagCells{cellMinuend, cellSubtrahend, cellResult}
+}
+
 // importFlags moves the flags from the State to the back end's cells.
 func importFlags(words ir.State) {
 	words[cellMarks] = markClear*eachFlag | uint32(words.Flags())
 }
 
 // exportFlags is the reverse of importFlags.
-func exportFlags(words ir.State) {
+func (f *frame) exportFlags(words ir.State) {
 	marks := words[cellMarks]
 	explicit, low := ir.Flags(marks>>1)&ir.AllFlags, ir.Flags(marks)&ir.AllFlags
 	flags := explicit & low
 	if ofDifference := ir.AllFlags &^ (explicit | low); ofDifference != 0 {
-		flags |= ir.EvalFlags(ir.FlagsSub, uint64(words[cellMinuend]), uint64(words[cellSubtrahend]), 0) & ofDifference
+		flags |= ir.EvalFlags(ir.FlagsSub, f.word, words.Get(f.minuend, f.word), words.Get(f.subtrahend, f.word), 0) & ofDifference
 	}
 	if ofResult := low &^ explicit; ofResult != 0 {
-		flags |= ir.EvalFlags(ir.FlagsResult, uint64(words[cellResult]), 0, 0) & ofResult
+		flags |= ir.EvalFlags(ir.FlagsResult, f.word, words.Get(f.result, f.word), 0, 0) & ofResult
 	}
 	words.SetFlags(ir.AllFlags, flags)
 }
@@ -43,24 +53,24 @@ func prepareChoices(words ir.State) {
 	}
 }
 
-func emitReadFlags(a *assembler) {
+func (f *frame) emitReadFlags(a *assembler) {
 	const pushRAX, popRAX, addToAL, storeAHInFlags = 0x50, 0x58, 0x04, 0x9e
 	tests := [4]condition{ifSign, ifEqual, ifAboveOrEqual, ifOverflow}
 	// SAHF takes sign, zero and borrow from these bits of AX; an addition to AL makes the overflow.
 	places := [4]byte{15, 14, 8, 0}
 
-	a.load(0, scratch, cell(cellMinuend))
+	a.load(f.wordSize, scratch, cell(f.minuend))
 	a.alu(aluCompare, 0, cell(cellMarks), immediate(0))
 	mixed := a.jump(ifNotEqual, 0)
-	a.alu(aluCompare, 0, direct(scratch), cell(cellSubtrahend))
+	a.alu(aluCompare, f.wordSize, direct(scratch), cell(f.subtrahend))
 	a.ret()
 
 	a.land(mixed)
-	a.alu(aluCompare, 0, direct(scratch), cell(cellSubtrahend))
+	a.alu(aluCompare, f.wordSize, direct(scratch), cell(f.subtrahend))
 	for flag, test := range tests {
 		a.op(opSetIf|opcode(test), 0, cellByte(cellChoices, 4*flag+markDifference))
 	}
-	a.alu(aluCompare, 0, cell(cellResult), immediate(0))
+	a.alu(aluCompare, f.wordSize, cell(f.result), immediate(0))
 	for flag, test := range tests[:2] {
 		a.op(opSetIf|opcode(test), 0, cellByte(cellChoices, 4*flag+markResult))
 	}
@@ -117,22 +127,36 @@ func (c *compiler) storeFlags(op *ir.Op) {
 		c.compared.flagWrites = -1
 	}
 	x, y := op.Args[0], op.Args[1]
-	switch op.Kind {
-	case ir.FlagsSub:
+	switch {
+	case op.Kind == ir.FlagsSub && c.frame.word == ir.I64:
+		c.storeForFlags(c.frame.minuend, x)
+		c.storeForFlags(c.frame.subtrahend, y)
+		c.store(0, cell(cellMarks), immediate(markDifference))
+	case op.Kind == ir.FlagsSub:
 		minuend := c.storable(x)
 		if minuend.kind == isImmediate && minuend.number < 0 {
 			minuend = c.inScratch(x)
 		}
 		c.store(wide, cell(cellMinuend), minuend)
 		c.store(0, cell(cellSubtrahend), c.storable(y))
-	case ir.FlagsResult:
-		c.store(0, cell(cellResult), c.storable(x))
+	case op.Kind == ir.FlagsResult:
+		c.storeForFlags(c.frame.result, x)
 		c.store16(cell(cellMarks), immediate(markResult<<8|markResult))
-	case ir.SetFlag:
+	case op.Kind == ir.SetFlag:
 		c.store8(cellByte(cellMarks, bits.TrailingZeros64(op.Imm)/8), c.markOf(x))
 	default:
 		c.writeFlagsOfSum(x, y, op.Args[2])
 	}
+}
+
+func (c *compiler) storeForFlags(slot ir.Slot, v ir.Value) {
+	if c.ops[v].Type == c.frame.word {
+		c.store(c.frame.wordSize, cell(slot), c.storable(v))
+		return
+	}
+	c.inScratch(v)
+	c.shift(shiftLeft, wide, scratch, 32)
+	c.store(wide, cell(slot), direct(scratch))
 }
 
 // markOf returns markSet or markClear for a truth value.
@@ -160,8 +184,11 @@ func (c *compiler) writeFlagsOfSum(x, y, carry ir.Value) {
 		c.op(opUnary, unaryNegate, c.inScratch(carry)) // borrows unless it is 0
 	}
 	addend := c.operand(y)
-	c.alu(addition, 0, c.inScratch(x), addend)
-	c.store(0, cell(cellResult), direct(scratch))
+	c.alu(addition, c.sizeOf(x), c.inScratch(x), addend)
+	if c.ops[x].Type != c.frame.word {
+		c.op(opSignExtend32, scratch, direct(scratch)) // which gives the same N and Z
+	}
+	c.store(c.frame.wordSize, cell(c.frame.result), direct(scratch))
 	c.op(opSetIf|opcode(ifBelow), 0, direct(scratch))
 	c.bytes(0x0f, 0x90|byte(ifOverflow), modRMOfCH)
 	c.shift(shiftLeft, 0, scratch, 16)
@@ -212,6 +239,7 @@ func (c *compiler) compareWithZero(size opcode, x operand) {
 // deferredFlags is a flag operation that Go carries out if the block is left early.
 type deferredFlags struct {
 	kind  ir.Kind
+	of    ir.Type
 	flags uint8 // a bit for each that it still decides, N lowest
 	bit   uint8 // of the argument of SetFlag
 	args  [3]reference
@@ -226,7 +254,7 @@ func (d *deferredFlags) apply(words ir.State) {
 	if d.kind == ir.SetFlag {
 		first = first >> d.bit & 1
 	}
-	words.SetFlags(mask, ir.EvalFlags(d.kind, first, d.args[1].read(words), d.args[2].read(words)))
+	words.SetFlags(mask, ir.EvalFlags(d.kind, d.of, first, d.args[1].read(words), d.args[2].read(words)))
 }
 
 // recordDeferredFlags notes for a site how to make the flags exact.
@@ -248,7 +276,7 @@ func (c *compiler) recordDeferredFlags(s *site) {
 			if record.kind = c.ops[source].Kind; record.kind == ir.SetFlag {
 				args[0], record.bit = c.asBit(args[0])
 			}
-			record.args = c.references(args)
+			record.of, record.args = c.ops[args[0]].Type, c.references(args)
 			c.tables.deferred = append(c.tables.deferred, record)
 			s.deferredCount++
 		}

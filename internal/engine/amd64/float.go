@@ -81,7 +81,7 @@ func (c *compiler) checkStatus(helper *ir.Helper, slow int32) {
 	if mask == 0 {
 		return
 	}
-	c.load(0, scratch, c.slotOperand(helper.Status))
+	c.load(0, scratch, c.slotOperand(helper.Status, ir.I32))
 	c.alu(aluAnd, 0, direct(scratch), immediate(int32(mask)))
 	if want != 0 {
 		c.alu(aluCompare, 0, direct(scratch), immediate(int32(want)))

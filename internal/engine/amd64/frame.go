@@ -33,7 +33,9 @@ const (
 	// cellRegisters has two words for each register that is not pinned, while Go runs.
 	cellRegisters = cellChoices - 2*ir.Slot(registerCount)
 	// cellChoices has, for each flag, a byte for each mark: what the flag is under that mark.
-	cellChoices = cellMinuend - 4
+	cellChoices = cellsOfWideFlags - 4
+	// cellsOfWideFlags has the three numbers of a 64-bit guest's flags. Those of 32 bits are moved to the top.
+	cellsOfWideFlags = cellMinuend - 6
 
 	// The flags are kept as the means to compute them. A comparison takes two stores, because
 	// writing cellMinuend as 64 bits clears cellMarks.
@@ -61,9 +63,14 @@ func cellByte(slot ir.Slot, offset int) operand {
 
 // frame is what all blocks share: where slots live, and the routines at the start of the cache.
 type frame struct {
-	features    native.Features
-	pinned      [ir.CPUSlots]register // or noRegister
-	temporaries registerSet
+	features native.Features
+	// word is the type of the guest's pointers and pinned registers, and wordSize its size for the host.
+	word     ir.Type
+	wordSize opcode
+	flagCells
+	// pinned has a register at the first of its slots, and covering at each; or else noRegister.
+	pinned, covering [ir.CPUSlots]register
+	temporaries      registerSet
 	// savedAt is the slot or cell that holds each register while Go runs.
 	savedAt [registerCount]ir.Slot
 
@@ -75,16 +82,17 @@ type frame struct {
 	readFlags int32
 }
 
-func newFrame(hot []ir.Slot, features native.Features) *frame {
-	f := &frame{features: features, temporaries: generals &^ (1<<arenaBase | 1<<budgetLeft | 1<<scratch | 1<<rsp)}
+func newFrame(word ir.Type, hot []ir.Slot, features native.Features) *frame {
+	f := &frame{features: features, word: word, wordSize: sizeOfType(word), flagCells: flagCellsFor(word), temporaries: generals &^ (1<<arenaBase | 1<<budgetLeft | 1<<scratch | 1<<rsp)}
 	for slot := range f.pinned {
-		f.pinned[slot] = noRegister
+		f.pinned[slot], f.covering[slot] = noRegister, noRegister
 	}
 	for r := range registerCount {
 		f.savedAt[r] = cellRegisters + 2*ir.Slot(r)
 	}
 	for i, slot := range hot[:min(len(hot), len(pinnable))] {
 		f.pinned[slot], f.savedAt[pinnable[i]] = pinnable[i], slot
+		f.covering[slot], f.covering[slot+word.Slots()-1] = pinnable[i], pinnable[i]
 		f.temporaries &^= 1 << pinnable[i]
 	}
 	return f
@@ -92,6 +100,19 @@ func newFrame(hot []ir.Slot, features native.Features) *frame {
 
 func (f *frame) registerOf(slot ir.Slot) register {
 	if slot >= ir.CPUSlots {
+		return noRegister
+	}
+	return f.covering[slot]
+}
+
+// registersOf returns the registers that hold any of the slots of a value.
+func (f *frame) registersOf(slot ir.Slot, t ir.Type) registerSet {
+	return 1<<f.registerOf(slot) | 1<<f.registerOf(slot+t.Slots()-1)
+}
+
+// registerFor returns the register that is pinned to exactly the slots of a value, or noRegister.
+func (f *frame) registerFor(slot ir.Slot, t ir.Type) register {
+	if slot >= ir.CPUSlots || t != f.word {
 		return noRegister
 	}
 	return f.pinned[slot]
@@ -106,7 +127,7 @@ func (f *frame) emitRoutines(a *assembler) {
 	}
 	f.enter = a.here()
 	for r := range lasting.all {
-		a.load(0, r, cell(f.savedAt[r]))
+		a.load(f.wordSize, r, cell(f.savedAt[r]))
 	}
 	a.op(opJumpIndirect, jumpNear, direct(scratch))
 
@@ -115,10 +136,10 @@ func (f *frame) emitRoutines(a *assembler) {
 		a.store(wide, cell(f.savedAt[r]), direct(r))
 	}
 	for r := range lasting.all {
-		a.store(0, cell(f.savedAt[r]), direct(r))
+		a.store(f.wordSize, cell(f.savedAt[r]), direct(r))
 	}
 	a.ret()
 
 	f.readFlags = a.here()
-	emitReadFlags(a)
+	f.emitReadFlags(a)
 }

@@ -164,10 +164,10 @@ func (p *planner) planSet(set ir.Value, op *ir.Op) {
 	slot, v := ir.Slot(op.Imm), op.Args[0]
 	source, n := &p.ops[v], &p.nodes[v]
 	switch {
-	case n.stored || slot >= ir.CPUSlots || source.Type != ir.I32 || source.Kind == ir.Const || source.Kind == ir.Get:
+	case n.stored || slot+source.Type.Slots() > ir.CPUSlots || source.Type != p.frame.word || source.Kind == ir.Const || source.Kind == ir.Get:
 	case n.addressed && n.uses == 0 && v > p.lastIf:
 		n.destination, n.movedTo = slot, set
-	case v >= p.lastExit && v > p.lastAccess[slot]:
+	case v >= p.lastExit && v > max(p.lastAccess[slot], p.lastAccess[slot+source.Type.Slots()-1]):
 		n.destination, p.nodes[set].movedTo = slot, v
 	}
 	n.stored = true

@@ -31,10 +31,11 @@ func (p *planner) asSum(v ir.Value) (base ir.Value, offset int32, ok bool) {
 	if op.Kind != ir.Add || p.ops[op.Args[1]].Kind != ir.Const {
 		return v, 0, false
 	}
-	if offset = int32(p.ops[op.Args[1]].Imm); offset < -maxOffset || offset > maxOffset {
+	distance := op.Type.Signed(p.ops[op.Args[1]].Imm)
+	if distance < -maxOffset || distance > maxOffset {
 		return v, 0, false
 	}
-	return op.Args[0], offset, true
+	return op.Args[0], int32(distance), true
 }
 
 // rootOf returns the oldest value that v is known to be a constant away from.
@@ -90,9 +91,8 @@ func (p *planner) followContents(v ir.Value, op *ir.Op, root ir.Value, low int64
 func (p *planner) planAccess(v ir.Value, op *ir.Op) {
 	n, address, access := &p.nodes[v], op.Args[0], ir.Access(op.Imm)
 	own := check{root: ir.None, reads: op.Kind == ir.Load, writes: op.Kind == ir.Store, at: v, stretch: p.stretch}
-	if p.ops[address].Kind == ir.Const {
-		n.base, n.offset = ir.None, int32(p.ops[address].Imm)
-		own.low = int64(p.ops[address].Imm)
+	if p.ops[address].Kind == ir.Const && p.ops[address].Imm>>ir.AddressBits == 0 {
+		n.base, own.low = ir.None, int64(p.ops[address].Imm)
 	} else {
 		n.base = address
 		if !p.nodes[address].stored {

@@ -69,7 +69,7 @@ func (p *planner) sweepBackwards() {
 		switch op.Kind {
 		case ir.Nop, ir.Const:
 		case ir.Get:
-			for slot := ir.Slot(op.Imm); slot < min(ir.Slot(op.Imm)+op.Type.Slots(), ir.CPUSlots); slot++ {
+			for slot := ir.Slot(op.Imm) + 1 - p.frame.word.Slots(); slot < min(ir.Slot(op.Imm)+op.Type.Slots(), ir.CPUSlots); slot++ {
 				overwrittenBy[slot] = 0
 			}
 		case ir.Begin:
@@ -77,7 +77,7 @@ func (p *planner) sweepBackwards() {
 				needs.unlikelyExit(v)
 			}
 		case ir.Set:
-			if slot := ir.Slot(op.Imm); slot < ir.CPUSlots && p.ops[op.Args[0]].Type == ir.I32 {
+			if slot := ir.Slot(op.Imm); slot < ir.CPUSlots && p.ops[op.Args[0]].Type == p.frame.word {
 				if later := overwrittenBy[slot]; later != 0 && later < nextExit {
 					p.dropSet(v)
 				}

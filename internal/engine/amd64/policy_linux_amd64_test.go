@@ -13,21 +13,21 @@ import (
 // holedPolicy refuses a few short stretches of a rig's memory, or writing them.
 func holedPolicy(g *irtest.Generator) *memory.Policy {
 	const granule, holes = 32, 12
-	var edges []uint32
-	refused := map[uint32]memory.Perm{}
+	var edges []ir.Address
+	refused := map[ir.Address]memory.Perm{}
 	for range holes {
-		start := (g.Data + g.Uint32N(g.DataSize)) &^ (granule - 1)
+		start := g.InData() &^ (granule - 1)
 		edges, refused[start] = append(edges, start, start+granule), memory.Write|memory.Read*memory.Perm(g.IntN(2))
 	}
-	return memory.NewPolicy(edges, func(address uint32) memory.Perm { return (memory.Read | memory.Write) &^ refused[address] })
+	return memory.NewPolicy(edges, func(address ir.Address) memory.Perm { return (memory.Read | memory.Write) &^ refused[address] })
 }
 
 func TestRandomBlocksKeepToThePolicy(t *testing.T) {
 	const address = 0x100
-	reference := irtest.NewRig(t)
-	rig, jit := newRig(t, Config{HotSlots: []ir.Slot{4, 5, 6, 7}, Features: native.HostFeatures()})
+	reference := irtest.NewRig(t, ir.I32)
+	rig, jit := newRig(t, ir.I32, Config{HotSlots: []ir.Slot{4, 5, 6, 7}, Features: native.HostFeatures()})
 	for seed := range *seeds {
-		g := irtest.NewGenerator(seed, 0x200, 0x300)
+		g := irtest.NewGenerator(ir.I32, seed, 0x200, 0x300)
 		block, policy := g.Block(address), holedPolicy(g)
 		reference.Memory.SetPolicy(policy)
 		rig.Memory.SetPolicy(policy)
@@ -37,11 +37,11 @@ func TestRandomBlocksKeepToThePolicy(t *testing.T) {
 		jit.Clear()
 		jit.Add(block)
 		for attempt := range uint64(4) {
-			reset := func(rig *irtest.Rig) { irtest.NewGenerator(seed<<8|attempt).Randomize(address, rig) }
+			reset := func(rig *irtest.Rig) { irtest.NewGenerator(ir.I32, seed<<8|attempt).Randomize(address, rig) }
 			reset(rig)
 			for range 8 { // so that the block meets floors and limits that other accesses have left
-				rig.Memory.Direct(g.Data+g.Uint32N(g.DataSize), 1, memory.DirectRead)
-				rig.Memory.PrepareWrite(g.Data+g.Uint32N(g.DataSize), 1)
+				rig.Memory.Direct(g.InData(), 1, memory.DirectRead)
+				rig.Memory.PrepareWrite(g.InData(), 1)
 			}
 			got := *jit.Run(0, block.Length)
 			if got.Finished > 0 && rig.Arena.State.Location().Address == address {

@@ -18,8 +18,8 @@ import (
 
 var seeds = flag.Uint64("seeds", 2500, "the number of random programs for each configuration")
 
-func newRig(t testing.TB, config Config) (*irtest.Rig, *Backend) {
-	rig := irtest.NewRig(t)
+func newRig(t testing.TB, word ir.Type, config Config) (*irtest.Rig, *Backend) {
+	rig := irtest.NewRig(t, word)
 	jit, err := New(rig.Arena, rig.Memory, config)
 	if err != nil {
 		t.Fatal(err)
@@ -74,17 +74,23 @@ func earlyStops(block *ir.Block, exit backend.Exit) (variants []*ir.Block) {
 
 func TestRandomBlocksMatchTheInterpreter(t *testing.T) {
 	const address = 0x100
-	for name, config := range map[string]Config{
-		"all pinned, all features": {HotSlots: []ir.Slot{4, 5, 6, 7, 9, 10, 12, 15, ir.CPUSlots - 1}, Features: native.HostFeatures()},
-		"few pinned, plain SSE2":   {HotSlots: []ir.Slot{5, 8}},
+	for name, host := range map[string]struct {
+		word ir.Type
+		Config
+	}{
+		"all pinned, all features":          {ir.I32, Config{HotSlots: []ir.Slot{4, 5, 6, 7, 9, 10, 12, 15, ir.CPUSlots - 1}, Features: native.HostFeatures()}},
+		"few pinned, plain SSE2":            {ir.I32, Config{HotSlots: []ir.Slot{5, 8}}},
+		"64 bits, all pinned, all features": {ir.I64, Config{HotSlots: []ir.Slot{4, 6, 8, 10, 14, 20, 22, 24, ir.CPUSlots - 2}, Features: native.HostFeatures()}},
+		"64 bits, few pinned, plain SSE2":   {ir.I64, Config{HotSlots: []ir.Slot{6, 12}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reference := irtest.NewRig(t)
-			rig, jit := newRig(t, config)
+			word, config := host.word, host.Config
+			reference := irtest.NewRig(t, word)
+			rig, jit := newRig(t, word, config)
 			optimizer := optimize.Optimizer{Constant: rig.Memory.Constant}
 			complete, runs := 0, 0
 			for seed := range *seeds {
-				g := irtest.NewGenerator(seed, 0x200, 0x300)
+				g := irtest.NewGenerator(word, seed, 0x200, 0x300)
 				block := g.Block(address)
 				if seed%3 > 0 {
 					optimizer.Off = optimize.Passes(seed%3-1) * optimize.Passes(g.Uint32())
@@ -94,7 +100,7 @@ func TestRandomBlocksMatchTheInterpreter(t *testing.T) {
 				jit.Add(block)
 				for attempt := range uint64(4) {
 					budget := block.Length - g.IntN(block.Length)*int(attempt/3)
-					reset := func(rig *irtest.Rig) { irtest.NewGenerator(seed<<8|attempt).Randomize(address, rig) }
+					reset := func(rig *irtest.Rig) { irtest.NewGenerator(word, seed<<8|attempt).Randomize(address, rig) }
 					reset(rig)
 					got := *jit.Run(0, budget)
 					if got.Kind == backend.Missing || got.Kind == backend.Trapped {

@@ -29,8 +29,10 @@ type homeChange struct {
 	old   ir.Slot
 }
 
-func (c *compiler) sizeOf(v ir.Value) opcode {
-	if c.ops[v].Type == ir.I64 {
+func (c *compiler) sizeOf(v ir.Value) opcode { return sizeOfType(c.ops[v].Type) }
+
+func sizeOfType(t ir.Type) opcode {
+	if t == ir.I64 {
 		return wide
 	}
 	return 0
@@ -319,67 +321,69 @@ func (c *compiler) define(v ir.Value, r register) {
 }
 
 func (c *compiler) get(v ir.Value, slot ir.Slot) {
-	last := slot + c.ops[v].Type.Slots() - 1
-	low, high := c.frame.registerOf(slot), c.frame.registerOf(last)
+	t := c.ops[v].Type
+	last, own := slot+t.Slots()-1, c.frame.registerFor(slot, t)
+	inMemory := c.frame.registerOf(slot) == noRegister && c.frame.registerOf(last) == noRegister
 	switch {
-	case last != slot && (low != noRegister || high != noRegister):
-		r := c.allocate(c.frame.temporaries)
-		c.load(0, r, c.slotOperand(last))
-		c.shift(shiftLeft, wide, r, 32)
-		c.load(0, scratch, c.slotOperand(slot))
-		c.alu(aluOr, wide, direct(r), direct(scratch))
-		c.bind(r, v)
-	case low != noRegister && !c.outlives(c.occupants[low], c.now):
-		c.bind(low, v)
-	case low == noRegister && last < ir.CPUSlots && c.tenantOf(slot, c.now) == ir.None && c.tenantOf(last, c.now) == ir.None:
+	case own != noRegister && !c.outlives(c.occupants[own], c.now):
+		c.bind(own, v)
+	case inMemory && last < ir.CPUSlots && c.tenantOf(slot, c.now) == ir.None && c.tenantOf(last, c.now) == ir.None:
 		c.setHome(v, slot)
 	default:
 		r := c.allocate(c.classOf(v))
-		c.load(c.sizeOf(v), r, c.slotOperand(slot))
+		c.load(c.sizeOf(v), r, c.slotOperand(slot, t))
 		c.bind(r, v)
 	}
 }
 
-func (c *compiler) slotOperand(slot ir.Slot) operand {
-	if r := c.frame.registerOf(slot); r != noRegister {
+// slotOperand returns where slots can be read. Pinned ones that do not start a register pass through memory.
+func (c *compiler) slotOperand(slot ir.Slot, t ir.Type) operand {
+	if r := c.frame.registerFor(slot, max(t, c.frame.word)); r != noRegister {
 		return direct(r)
+	}
+	for r := range c.frame.registersOf(slot, t).all {
+		c.store(c.frame.wordSize, cell(c.frame.savedAt[r]), direct(r))
 	}
 	return cell(slot)
 }
 
 func (c *compiler) set(slot ir.Slot, v ir.Value) {
-	n := &c.nodes[v]
-	last := slot + c.ops[v].Type.Slots() - 1
-	low, high := c.frame.registerOf(slot), c.frame.registerOf(last)
+	n, t := &c.nodes[v], c.ops[v].Type
 	c.locked |= n.registers
-	if last == slot && low != noRegister {
-		if !n.registers.has(low) {
-			c.vacate(low, c.now)
-			c.copyTo(low, v)
-			c.bind(low, v)
+	if own := c.frame.registerFor(slot, t); own != noRegister {
+		if !n.registers.has(own) {
+			c.vacate(own, c.now)
+			c.copyTo(own, v)
+			c.bind(own, v)
 		}
 		return
 	}
 	if n.home == slot {
 		return
 	}
-	c.vacateSlot(slot, c.now)
-	c.vacateSlot(last, c.now)
-	if low != noRegister || high != noRegister {
-		c.setHalves(slot, v)
+	last := slot + t.Slots() - 1
+	if pinned := c.frame.registersOf(slot, t); pinned != 0 {
+		c.setThroughMemory(slot, v, pinned)
 		return
 	}
+	c.vacateSlot(slot, c.now)
+	c.vacateSlot(last, c.now)
 	c.store(c.sizeOf(v), cell(slot), c.storableWhole(v))
 	if n.home == 0 && last < ir.CPUSlots && !c.isConstant(v) {
 		c.setHome(v, slot)
 	}
 }
 
-// setHalves sets a pair of slots of which one or both are pinned.
-func (c *compiler) setHalves(first ir.Slot, v ir.Value) {
-	c.inScratch(v)
-	for slot := first; slot <= first+1; slot++ {
-		c.op(opStore, scratch, c.slotOperand(slot))
-		c.shift(shiftRight, wide, scratch, 32)
+// setThroughMemory sets slots that overlap pinned registers, and are not just one of them.
+func (c *compiler) setThroughMemory(slot ir.Slot, v ir.Value, pinned registerSet) {
+	c.locked |= pinned
+	c.vacateSlot(slot, c.now-1)
+	c.vacateSlot(slot+c.ops[v].Type.Slots()-1, c.now-1)
+	for r := range pinned.all {
+		c.store(c.frame.wordSize, cell(c.frame.savedAt[r]), direct(r))
+	}
+	c.store(c.sizeOf(v), cell(slot), c.storableWhole(v))
+	for r := range pinned.all {
+		c.load(c.frame.wordSize, r, cell(c.frame.savedAt[r]))
 	}
 }

@@ -131,33 +131,29 @@ func (in *Interpreter) execute(p *Program, stepping bool) *backend.Exit {
 		case ir.Add:
 			*result = op.Type.Wrap(a + b)
 		case ir.Get:
-			if *result = uint64(state[op.Imm]); op.Type == ir.I64 {
-				*result = state.Get64(ir.Slot(op.Imm))
-			}
+			*result = state.Get(ir.Slot(op.Imm), op.Type)
 		case ir.Set:
-			if state[op.Imm] = uint32(a); op.argType == ir.I64 {
-				state.Set64(ir.Slot(op.Imm), a)
-			}
+			state.Set(ir.Slot(op.Imm), op.argType, a)
 		case ir.FlagsAdd, ir.FlagsSub, ir.FlagsAddCarry, ir.FlagsResult, ir.SetFlag:
-			state.SetFlags(ir.Flags(op.Imm), ir.EvalFlags(op.Kind, a, b, values[op.Args[2]]))
+			state.SetFlags(ir.Flags(op.Imm), ir.EvalFlags(op.Kind, op.argType, a, b, values[op.Args[2]]))
 		case ir.Condition:
 			*result = ir.Truth(ir.Cond(op.Imm).Holds(state.Flags()))
 		case ir.Load, ir.Store:
-			if !in.accessDirectly(&op.Op, uint32(a), b, result) {
+			if !in.accessDirectly(&op.Op, ir.Address(a), b, result) {
 				if !stepping {
 					return in.leave(point, backend.Indirect)
 				}
-				if fault := in.accessFully(&op.Op, uint32(a), b, result); fault != nil {
+				if fault := in.accessFully(&op.Op, ir.Address(a<<8>>8), b, result); fault != nil {
 					exit := in.leave(point, backend.Faulted)
 					exit.Fault = fault
 					return exit
 				}
 			}
 		case ir.Peek:
-			*result = ir.Access(op.Imm).Extend(mem.Peek(uint32(a), ir.Access(op.Imm).Size()))
+			*result = ir.Access(op.Imm).Extend(mem.Peek(ir.Address(a), ir.Access(op.Imm).Size()))
 		case ir.Readable:
 			access := ir.Access(op.Imm)
-			*result = ir.Truth(!access.Misaligned(uint32(a)) && mem.Direct(uint32(a), access.Size(), memory.DirectRead))
+			*result = ir.Truth(!access.Misaligned(ir.Address(a)) && mem.Direct(ir.Address(a), access.Size(), memory.DirectRead))
 		case ir.If:
 			if a == 0 {
 				index = int(op.Imm)
@@ -171,7 +167,7 @@ func (in *Interpreter) execute(p *Program, stepping bool) *backend.Exit {
 			in.jump = op
 			return in.stop(backend.Missing, point.Finished+1, 0)
 		case ir.JumpIndirect:
-			state.SetLocation(ir.Location{Address: uint32(a)})
+			state.SetLocation(ir.Location{Address: ir.Address(a)})
 			in.jump = op
 			return in.stop(backend.Missing, point.Finished+1, 0)
 		case ir.Trap:
@@ -196,7 +192,7 @@ func (in *Interpreter) stop(kind backend.ExitKind, finished int, part uint32) *b
 	return &in.exit
 }
 
-func (in *Interpreter) accessDirectly(op *ir.Op, address uint32, value uint64, result *uint64) bool {
+func (in *Interpreter) accessDirectly(op *ir.Op, address ir.Address, value uint64, result *uint64) bool {
 	access, mem := ir.Access(op.Imm), in.memory
 	size := access.Size()
 	switch {
@@ -212,7 +208,7 @@ func (in *Interpreter) accessDirectly(op *ir.Op, address uint32, value uint64, r
 	return false
 }
 
-func (in *Interpreter) accessFully(op *ir.Op, address uint32, value uint64, result *uint64) *memory.Fault {
+func (in *Interpreter) accessFully(op *ir.Op, address ir.Address, value uint64, result *uint64) *memory.Fault {
 	access, direction := ir.Access(op.Imm), memory.Write
 	if op.Kind == ir.Load {
 		direction = memory.Read

@@ -38,8 +38,8 @@ func (f *Fault) Deed() string {
 }
 
 // Check returns the fault that the pages of the range would give, or nil. It ignores devices and the policy.
-func (m *Memory) Check(address, size uint32, access Perm) *Fault {
-	for page := range pagesOf(address, size) {
+func (m *Memory) Check(address, size ir.Address, access Perm) *Fault {
+	for page := range m.pagesOf(address, size) {
 		attributes := m.attributes[page]
 		if attributes&mapped == 0 {
 			return &Fault{max(address, page<<PageBits), access, Unmapped}
@@ -48,36 +48,36 @@ func (m *Memory) Check(address, size uint32, access Perm) *Fault {
 			return &Fault{max(address, page<<PageBits), access, Forbidden}
 		}
 	}
-	if uint64(address)+uint64(size) > 1<<32 {
-		return &Fault{0, access, Unmapped}
+	if size > m.Space()-min(address, m.Space()) {
+		return &Fault{max(address, m.Space()), access, Unmapped}
 	}
 	return nil
 }
 
 // Direct reports whether the window can be used for an access with no further ado.
 // bit is DirectRead or DirectWrite.
-func (m *Memory) Direct(address, size uint32, bit byte) bool {
+func (m *Memory) Direct(address, size ir.Address, bit byte) bool {
 	return m.isPlain(address, size, bit) && (m.strictest == nil || m.allowsDirectly(address, address+size-1, bit))
 }
 
 // isPlain is Direct but for the policy.
-func (m *Memory) isPlain(address, size uint32, bit byte) bool {
+func (m *Memory) isPlain(address, size ir.Address, bit byte) bool {
 	end := address + size - 1
-	return m.directWays(address>>PageBits)&m.directWays(end>>PageBits)&bit != 0 && end >= address
+	return end < m.Space() && end >= address && m.directWays(address>>PageBits)&m.directWays(end>>PageBits)&bit != 0
 }
 
 // PrepareWrite does the book-keeping for the first write to a page since a snapshot, and reports
 // whether that made the access Direct.
-func (m *Memory) PrepareWrite(address, size uint32) bool {
-	if m.attributes[address>>PageBits]&hasDevice != 0 || m.Check(address, size, Write) != nil {
+func (m *Memory) PrepareWrite(address, size ir.Address) bool {
+	if m.attributesAt(address)&hasDevice != 0 || m.Check(address, size, Write) != nil {
 		return false
 	}
 	m.markWritten(address, size)
 	return m.Direct(address, size, DirectWrite)
 }
 
-func (m *Memory) markWritten(address, size uint32) {
-	for page := range pagesOf(address, size) {
+func (m *Memory) markWritten(address, size ir.Address) {
+	for page := range m.pagesOf(address, size) {
 		if m.attributes[page]&written == 0 {
 			m.list(page)
 			m.update(page, written|occupied, 0)
@@ -85,10 +85,10 @@ func (m *Memory) markWritten(address, size uint32) {
 	}
 }
 
-// Peek reads 1, 2, 4 or 8 bytes from the window. Unmapped pages hold zeros.
-func (m *Memory) Peek(address, size uint32) uint64 {
+// Peek reads 1, 2, 4 or 8 bytes from the window. Unmapped pages hold zeros, and addresses beyond the space wrap.
+func (m *Memory) Peek(address, size ir.Address) uint64 {
 	// Reading more than was just written would stall the host.
-	switch at := m.window[address:]; size {
+	switch at := m.window[address&(m.Space()-1):]; size {
 	case 1:
 		return uint64(at[0])
 	case 2:
@@ -101,7 +101,7 @@ func (m *Memory) Peek(address, size uint32) uint64 {
 }
 
 // StoreDirect writes 1, 2, 4 or 8 bytes where Direct allows it.
-func (m *Memory) StoreDirect(address, size uint32, value uint64) {
+func (m *Memory) StoreDirect(address, size ir.Address, value uint64) {
 	switch at := m.window[address:]; size {
 	case 1:
 		at[0] = byte(value)
@@ -115,7 +115,7 @@ func (m *Memory) StoreDirect(address, size uint32, value uint64) {
 }
 
 // Load reads 1, 2, 4 or 8 bytes as the CPU does, from memory or a device.
-func (m *Memory) Load(address, size uint32) (uint64, *Fault) {
+func (m *Memory) Load(address, size ir.Address) (uint64, *Fault) {
 	if fault := m.policy.Check(address, size, Read); fault != nil {
 		return 0, fault
 	}
@@ -123,7 +123,7 @@ func (m *Memory) Load(address, size uint32) (uint64, *Fault) {
 }
 
 // BusLoad is Load from beyond the protection unit.
-func (m *Memory) BusLoad(address, size uint32) (uint64, *Fault) {
+func (m *Memory) BusLoad(address, size ir.Address) (uint64, *Fault) {
 	if m.isPlain(address, size, DirectRead) {
 		return m.Peek(address, size), nil
 	}
@@ -149,7 +149,7 @@ func (m *Memory) BusLoad(address, size uint32) (uint64, *Fault) {
 }
 
 // Store writes 1, 2, 4 or 8 bytes as the CPU does, to memory or a device.
-func (m *Memory) Store(address, size uint32, value uint64) *Fault {
+func (m *Memory) Store(address, size ir.Address, value uint64) *Fault {
 	if fault := m.policy.Check(address, size, Write); fault != nil {
 		return fault
 	}
@@ -157,7 +157,7 @@ func (m *Memory) Store(address, size uint32, value uint64) *Fault {
 }
 
 // BusStore is Store from beyond the protection unit.
-func (m *Memory) BusStore(address, size uint32, value uint64) *Fault {
+func (m *Memory) BusStore(address, size ir.Address, value uint64) *Fault {
 	if m.isPlain(address, size, DirectWrite) {
 		m.StoreDirect(address, size, value)
 		return nil
@@ -182,7 +182,7 @@ func (m *Memory) BusStore(address, size uint32, value uint64) *Fault {
 }
 
 // Stored returns the value of the write of 1, 2, 4 or 8 bytes that a watch is being told of. A device need not keep it.
-func (m *Memory) Stored(address, size uint32) uint64 {
+func (m *Memory) Stored(address, size ir.Address) uint64 {
 	if m.deviceAt(address) != nil {
 		return m.deviceStore & (1<<(8*size) - 1)
 	}
@@ -191,18 +191,18 @@ func (m *Memory) Stored(address, size uint32) uint64 {
 
 // Read copies guest memory on the guest's behalf, as a system call does: all of it or nothing.
 func (m *Memory) Read(address ir.Address, into []byte) *Fault {
-	size := uint32(len(into))
+	size := ir.Address(len(into))
 	if fault := m.Check(address, size, Read); fault != nil {
 		return fault
 	}
 	m.notify(address, size, Read)
-	copy(into, m.window[address:])
+	copy(into, m.window[min(address, m.Space()):])
 	return nil
 }
 
 // Write changes guest memory on the guest's behalf, as a system call does: all of it or nothing.
 func (m *Memory) Write(address ir.Address, data []byte) *Fault {
-	size := uint32(len(data))
+	size := ir.Address(len(data))
 	if fault := m.Check(address, size, Write); fault != nil {
 		return fault
 	}
@@ -213,17 +213,17 @@ func (m *Memory) Write(address ir.Address, data []byte) *Fault {
 
 // Inspect is Read for loaders and debuggers: it heeds no permission and wakes no watch.
 func (m *Memory) Inspect(address ir.Address, into []byte) *Fault {
-	if fault := m.Check(address, uint32(len(into)), 0); fault != nil {
+	if fault := m.Check(address, ir.Address(len(into)), 0); fault != nil {
 		fault.Access = Read
 		return fault
 	}
-	copy(into, m.window[address:])
+	copy(into, m.window[min(address, m.Space()):])
 	return nil
 }
 
 // Poke is Write for loaders and debuggers: it heeds no permission and wakes no watch.
 func (m *Memory) Poke(address ir.Address, data []byte) *Fault {
-	if fault := m.Check(address, uint32(len(data)), 0); fault != nil {
+	if fault := m.Check(address, ir.Address(len(data)), 0); fault != nil {
 		fault.Access = Write
 		return fault
 	}
@@ -232,14 +232,14 @@ func (m *Memory) Poke(address ir.Address, data []byte) *Fault {
 }
 
 func (m *Memory) overwrite(address ir.Address, data []byte) {
-	size := uint32(len(data))
+	size := ir.Address(len(data))
 	m.markWritten(address, size)
-	copy(m.window[address:], data)
+	copy(m.window[min(address, m.Space()):], data)
 	m.reportChange(address, size)
 }
 
-func (m *Memory) reportChange(address, size uint32) {
-	for page := range pagesOf(address, size) {
+func (m *Memory) reportChange(address, size ir.Address) {
+	for page := range m.pagesOf(address, size) {
 		if m.attributes[page]&translated != 0 {
 			m.OnCodeChange(address, size)
 			break

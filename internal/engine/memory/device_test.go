@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"goldrun/internal/ir"
 )
 
 // journal is a device and a watch that write down what they see.
@@ -11,12 +13,12 @@ type journal []string
 
 func (j *journal) note(format string, args ...any) { *j = append(*j, fmt.Sprintf(format, args...)) }
 
-func (j *journal) Load(address, size uint32) (uint32, bool) {
+func (j *journal) Load(address, size ir.Address) (uint32, bool) {
 	j.note("load %#x/%d", address, size)
 	return 0xaabbccdd, true
 }
 
-func (j *journal) Store(address, size, value uint32) bool {
+func (j *journal) Store(address, size ir.Address, value uint32) bool {
 	j.note("store %#x/%d %#x", address, size, value)
 	return value != 0
 }
@@ -50,7 +52,7 @@ func TestADeviceCoversOnlyItsOwnBytes(t *testing.T) {
 func TestAWatchHearsTheGuestAlone(t *testing.T) {
 	m, heard := newMemory(t), &journal{}
 	m.Map(0x1000, PageSize, Read|Write)
-	notify := func(address, size uint32, _ Perm) { heard.note("%#x/%d", address, size) }
+	notify := func(address, size ir.Address, _ Perm) { heard.note("%#x/%d", address, size) }
 	writes, reads := &Watch{Address: 0x1010, Size: 2, Access: Write, Notify: notify}, &Watch{Address: 0x1020, Size: 1, Access: Read, Notify: notify}
 	m.AddWatch(writes)
 	m.AddWatch(reads)
@@ -73,7 +75,7 @@ func TestAWatchHearsTheGuestAlone(t *testing.T) {
 
 func TestOnlyChangedCodeIsReported(t *testing.T) {
 	m, changes := newMemory(t), &journal{}
-	m.OnCodeChange = func(address, size uint32) { changes.note("%#x/%d", address, size) }
+	m.OnCodeChange = func(address, size ir.Address) { changes.note("%#x/%d", address, size) }
 	m.Map(0x1000, 2*PageSize, Read|Write|Execute)
 	m.MarkTranslated(0x1000, 4)
 	start := m.Snapshot()

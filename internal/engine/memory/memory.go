@@ -1,4 +1,4 @@
-// Package memory is a guest's 32-bit address space: pages, permissions, devices, watches, the
+// Package memory is a guest's address space: pages, permissions, devices, watches, the
 // policies of a protection unit, and snapshots.
 //
 // Guest bytes live at their own offset in one flat window. An access is direct if it can use the
@@ -20,8 +20,10 @@ import (
 const (
 	PageBits = 12
 	PageSize = 1 << PageBits
-	pages    = 1 << (32 - PageBits)
 )
+
+// pageNumber is an address without its low PageBits.
+type pageNumber = ir.Address
 
 // The ways in which a page can be direct.
 const (
@@ -63,12 +65,13 @@ const (
 // Memory is one live address space. Other address spaces are snapshots of it.
 type Memory struct {
 	window                  []byte
-	readLimits, writeLimits []uint32
+	readLimits, writeLimits []ir.Address
 	attributes              []attribute
 	base                    *Snapshot // the contents, but for the changed pages
-	changed                 []uint32
+	changed                 []pageNumber
+	pages                   pageNumber // how many there can be
 	mapped                  int
-	witness                 uint32 // where Matches last found a difference
+	witness                 ir.Address // where Matches last found a difference
 	devices                 []deviceRange
 	watches                 []*Watch
 	deviceStore             uint64 // the latest value
@@ -76,29 +79,36 @@ type Memory struct {
 	// Unclaimed, if set, answers where there is no other device and no memory that may be used at all.
 	Unclaimed Device
 	// OnCodeChange hears of changes to bytes that MarkTranslated may have covered.
-	OnCodeChange func(address, size uint32)
+	OnCodeChange func(address, size ir.Address)
 }
 
 // New returns an empty address space in a fresh arena.
 func New(arena *native.Arena) *Memory {
 	return &Memory{
 		window: arena.Window, readLimits: arena.ReadLimits, writeLimits: arena.WriteLimits,
-		attributes: arena.PageAttributes, base: &Snapshot{},
+		attributes: arena.PageAttributes, base: &Snapshot{}, pages: arena.Word.Space() >> PageBits,
 		protection: protection{readFloors: arena.ReadFloors, writeFloors: arena.WriteFloors},
 	}
 }
 
+// Space returns the address above all that can be mapped.
+func (m *Memory) Space() ir.Address { return m.pages << PageBits }
+
+func (m *Memory) attributesAt(address ir.Address) attribute {
+	return m.attributes[min(address>>PageBits, m.pages)]
+}
+
 // Map replaces every page that the range touches with a page of zeros.
-func (m *Memory) Map(address, size uint32, perm Perm) {
-	for page := range pagesOf(address, size) {
+func (m *Memory) Map(address, size ir.Address, perm Perm) {
+	for page := range m.pagesOf(address, size) {
 		m.list(page)
 		m.replace(page, nil, mapped|attribute(perm))
 	}
 }
 
 // Unmap removes every page that the range touches.
-func (m *Memory) Unmap(address, size uint32) {
-	for page := range pagesOf(address, size) {
+func (m *Memory) Unmap(address, size ir.Address) {
+	for page := range m.pagesOf(address, size) {
 		if m.attributes[page]&mapped != 0 {
 			m.list(page)
 			m.replace(page, nil, 0)
@@ -107,8 +117,8 @@ func (m *Memory) Unmap(address, size uint32) {
 }
 
 // Protect sets the permissions of the mapped pages that the range touches.
-func (m *Memory) Protect(address, size uint32, perm Perm) {
-	for page := range pagesOf(address, size) {
+func (m *Memory) Protect(address, size ir.Address, perm Perm) {
+	for page := range m.pagesOf(address, size) {
 		if m.attributes[page]&mapped != 0 {
 			m.list(page)
 			m.setMapping(page, mapped|attribute(perm))
@@ -118,7 +128,7 @@ func (m *Memory) Protect(address, size uint32, perm Perm) {
 
 // PermAt returns the permissions at an address, and whether it is mapped.
 func (m *Memory) PermAt(address ir.Address) (Perm, bool) {
-	attributes := m.attributes[address>>PageBits]
+	attributes := m.attributesAt(address)
 	return Perm(attributes) & (Read | Write | Execute), attributes&mapped != 0
 }
 
@@ -126,8 +136,8 @@ func (m *Memory) PermAt(address ir.Address) (Perm, bool) {
 func (m *Memory) MappedBytes() uint64 { return uint64(m.mapped) * PageSize }
 
 // MarkTranslated asks for OnCodeChange whenever the pages of the range change.
-func (m *Memory) MarkTranslated(address, size uint32) {
-	for page := range pagesOf(address, size) {
+func (m *Memory) MarkTranslated(address, size ir.Address) {
+	for page := range m.pagesOf(address, size) {
 		m.update(page, translated, 0)
 	}
 }
@@ -135,11 +145,11 @@ func (m *Memory) MarkTranslated(address, size uint32) {
 // Constant reads 1, 2, 4 or 8 bytes that a translation may build in, as it does code: they are
 // readable and executable, not writable, and no device, watch or policy covers them. MarkTranslated then
 // has OnCodeChange report the end of any of that.
-func (m *Memory) Constant(address, size uint32) (value uint64, ok bool) {
+func (m *Memory) Constant(address, size ir.Address) (value uint64, ok bool) {
 	if address%PageSize+size > PageSize {
 		return 0, false
 	}
-	attributes := m.attributes[address>>PageBits]
+	attributes := m.attributesAt(address)
 	if attributes&(mapping|hasDevice) != mapped|attribute(Read|Execute) || !m.AlwaysAllowed(address, size, Read) {
 		return 0, false
 	}
@@ -156,11 +166,11 @@ func (m *Memory) Constant(address, size uint32) (value uint64, ok bool) {
 // UnmarkTranslated says that no block depends on the page at the address any more.
 func (m *Memory) UnmarkTranslated(address ir.Address) { m.update(address>>PageBits, 0, translated) }
 
-func (m *Memory) bytesOf(page uint32) *pageData {
-	return (*pageData)(m.window[uint64(page)<<PageBits:])
+func (m *Memory) bytesOf(page pageNumber) *pageData {
+	return (*pageData)(m.window[page<<PageBits:])
 }
 
-func (m *Memory) list(page uint32) {
+func (m *Memory) list(page pageNumber) {
 	if m.attributes[page]&listed == 0 {
 		m.attributes[page] |= listed
 		m.changed = append(m.changed, page)
@@ -168,7 +178,7 @@ func (m *Memory) list(page uint32) {
 }
 
 // replace gives a page new contents, nil for zeros, and a new mapping.
-func (m *Memory) replace(page uint32, data *pageData, newMapping attribute) {
+func (m *Memory) replace(page pageNumber, data *pageData, newMapping attribute) {
 	if m.attributes[page]&translated != 0 {
 		m.reportDifference(page, data.orZeros())
 	}
@@ -186,17 +196,17 @@ func (m *Memory) replace(page uint32, data *pageData, newMapping attribute) {
 
 // reportDifference spares the blocks of a page whose code stays as it is, as when a constant
 // beside them is restored.
-func (m *Memory) reportDifference(page uint32, data *pageData) {
+func (m *Memory) reportDifference(page pageNumber, data *pageData) {
 	const chunk = 64
 	current := m.bytesOf(page)
-	for offset := uint32(0); offset < PageSize; offset += chunk {
+	for offset := ir.Address(0); offset < PageSize; offset += chunk {
 		if [chunk]byte(current[offset:]) != [chunk]byte(data[offset:]) {
 			m.OnCodeChange(page<<PageBits+offset, chunk)
 		}
 	}
 }
 
-func (m *Memory) setMapping(page uint32, newMapping attribute) {
+func (m *Memory) setMapping(page pageNumber, newMapping attribute) {
 	old := m.attributes[page]
 	if old&translated != 0 && old&mapping != newMapping {
 		m.OnCodeChange(page<<PageBits, PageSize)
@@ -206,7 +216,7 @@ func (m *Memory) setMapping(page uint32, newMapping attribute) {
 }
 
 // update clears, then sets attributes, and derives the page's entries in the tables.
-func (m *Memory) update(page uint32, set, unset attribute) {
+func (m *Memory) update(page pageNumber, set, unset attribute) {
 	attributes := m.attributes[page]&^unset | set
 	var direct byte
 	if attributes&(attribute(Read)|watchedRead|hasDevice) == attribute(Read) {
@@ -225,12 +235,12 @@ func (m *Memory) update(page uint32, set, unset attribute) {
 	}
 }
 
-func (m *Memory) directWays(page uint32) byte { return byte(m.attributes[page] >> directShift) }
+func (m *Memory) directWays(page pageNumber) byte { return byte(m.attributes[page] >> directShift) }
 
 // updateLimits derives the two limits that depend on a page. With floors, it only closes them.
-func (m *Memory) updateLimits(limits []uint32, changed uint32, ways byte) {
-	isDirect := func(page uint32) bool {
-		return page < pages-1 && m.directWays(page)&ways == ways && !m.HasFloors()
+func (m *Memory) updateLimits(limits []ir.Address, changed pageNumber, ways byte) {
+	isDirect := func(page pageNumber) bool {
+		return page < m.pages-1 && m.directWays(page)&ways == ways && !m.HasFloors()
 	}
 	for page := max(changed, 1) - 1; page <= changed; page++ {
 		switch {
@@ -245,12 +255,12 @@ func (m *Memory) updateLimits(limits []uint32, changed uint32, ways byte) {
 }
 
 // pagesOf yields the numbers of the pages that a range touches, up to the end of the space.
-func pagesOf(address, size uint32) func(func(uint32) bool) {
-	return func(yield func(uint32) bool) {
-		if size == 0 {
+func (m *Memory) pagesOf(address, size ir.Address) func(func(pageNumber) bool) {
+	return func(yield func(pageNumber) bool) {
+		if size == 0 || address >= m.Space() {
 			return
 		}
-		last := uint32(min((uint64(address)+uint64(size)-1)>>PageBits, pages-1))
+		last := (address + min(size, m.Space()-address) - 1) >> PageBits
 		for page := address >> PageBits; page <= last && yield(page); page++ {
 		}
 	}

@@ -8,17 +8,18 @@ import (
 	"testing"
 
 	"goldrun/internal/engine/native"
+	"goldrun/internal/ir"
 )
 
 // model is an address space written the obvious way.
-type model map[uint32]modelPage
+type model map[ir.Address]modelPage
 
 type modelPage struct {
 	perm Perm
 	data [PageSize]byte
 }
 
-func (m model) allows(address, size uint32, access Perm) bool {
+func (m model) allows(address, size ir.Address, access Perm) bool {
 	for i := range size {
 		if page, ok := m[(address+i)>>PageBits]; !ok || page.perm&access != access || address+i < address {
 			return false
@@ -27,20 +28,22 @@ func (m model) allows(address, size uint32, access Perm) bool {
 	return true
 }
 
-func (m model) write(address uint32, data []byte) {
+func (m model) write(address ir.Address, data []byte) {
 	for i, value := range data {
-		at := address + uint32(i)
+		at := address + ir.Address(i)
 		page := m[at>>PageBits]
 		page.data[at%PageSize] = value
 		m[at>>PageBits] = page
 	}
 }
 
+const pages = 1 << ir.AddressBits / PageSize
+
 // testPages lie on both sides of each boundary in a snapshot's tree, and at both ends of the space.
-var testPages = []uint32{0, 1, 2, 1<<leafBits - 1, 1 << leafBits, 1<<(leafBits+branchBits) - 1, 1 << (leafBits + branchBits), pages - 2, pages - 1}
+var testPages = []ir.Address{0, 1, 2, 1<<leafBits - 1, 1 << leafBits, 1<<(leafBits+branchBits) - 1, 1 << (leafBits + branchBits), pages - 2, pages - 1}
 
 func newMemory(t testing.TB) *Memory {
-	arena, err := native.NewArena()
+	arena, err := native.NewArena(ir.I64)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +76,7 @@ func TestMemoryBehavesLikeItsModel(t *testing.T) {
 
 func (r *trial) act() {
 	page := testPages[r.IntN(len(testPages))]
-	address, size := page<<PageBits+[]uint32{0, 100, PageSize - 2}[r.IntN(3)], uint32(1)<<r.IntN(4)
+	address, size := page<<PageBits+[]ir.Address{0, 100, PageSize - 2}[r.IntN(3)], ir.Address(1)<<r.IntN(4)
 	if !slices.Contains(testPages, (address+size-1)>>PageBits) {
 		size = 1
 	}
@@ -111,8 +114,8 @@ func (r *trial) act() {
 	}
 }
 
-func (r *trial) wrote(address uint32, data []byte, needs Perm, succeeded bool) {
-	if succeeded != r.model.allows(address, uint32(len(data)), needs) {
+func (r *trial) wrote(address ir.Address, data []byte, needs Perm, succeeded bool) {
+	if succeeded != r.model.allows(address, ir.Address(len(data)), needs) {
 		r.Errorf("a write of %d bytes at %#x: success = %v", len(data), address, succeeded)
 	} else if succeeded {
 		r.model.write(address, data)
@@ -149,10 +152,10 @@ func (r *trial) compare() {
 			r.Errorf("page %#x differs", page)
 		}
 		// A word is within the limits exactly when it is direct, and off the last page.
-		for _, word := range []uint32{address, address + PageSize - 4, address + PageSize - 3} {
-			readable := m.Direct(word, 4, DirectRead) && uint64(word)+4 <= 1<<32-PageSize
+		for _, word := range []ir.Address{address, address + PageSize - 4, address + PageSize - 3} {
+			readable := m.Direct(word, 4, DirectRead) && word+4 <= m.Space()-PageSize
 			writable := readable && m.Direct(word, 4, DirectWrite)
-			if readable != (word < m.readLimits[page]) || writable != (word < m.writeLimits[page]) {
+			if readable != (word < ir.Address(m.readLimits[page])) || writable != (word < ir.Address(m.writeLimits[page])) {
 				r.Errorf("the limits are wrong for %#x", word)
 			}
 		}

@@ -14,18 +14,19 @@ type Policy struct {
 }
 
 // Span is the addresses from First to Last, both included.
-type Span struct{ First, Last uint32 }
+type Span struct{ First, Last ir.Address }
 
+// Only 32-bit guests have protection units.
 var everything = Span{0, 1<<32 - 1}
 
 // NewPolicy asks a rule for its permissions, which may change only at the given addresses.
-func NewPolicy(edges []uint32, rule func(address ir.Address) Perm) *Policy {
-	edges = append(slices.Clone(edges), 0)
+func NewPolicy(edges []ir.Address, rule func(address ir.Address) Perm) *Policy {
+	edges = append(slices.Clone(edges), 0, everything.Last+1)
 	slices.Sort(edges)
 	edges = slices.Compact(edges)
 	p := &Policy{}
-	for i, first := range edges {
-		last, perm := edges[(i+1)%len(edges)]-1, rule(first)
+	for i, first := range edges[:len(edges)-1] {
+		last, perm := edges[i+1]-1, rule(first)
 		for way, spans := range p.allowed {
 			switch {
 			case perm&(1<<way) == 0:
@@ -53,13 +54,13 @@ func (p *Policy) Around(address ir.Address, access Perm) (Span, bool) {
 }
 
 // Allows reports whether one kind of access is allowed to every byte of a range.
-func (p *Policy) Allows(address, size uint32, access Perm) bool {
+func (p *Policy) Allows(address, size ir.Address, access Perm) bool {
 	span, ok := p.Around(address, access)
-	return ok && (size-1 <= span.Last-address || span.Last == everything.Last)
+	return p == nil || ok && (size-1 <= span.Last-address || span.Last == everything.Last)
 }
 
 // Check returns the fault for one kind of access to a range, or nil.
-func (p *Policy) Check(address, size uint32, access Perm) *Fault {
+func (p *Policy) Check(address, size ir.Address, access Perm) *Fault {
 	if p.Allows(address, size, access) {
 		return nil
 	}
@@ -78,7 +79,7 @@ func (p *Policy) permAt(address ir.Address) (perm Perm) {
 	return perm
 }
 
-func (p *Policy) edges() (edges []uint32) {
+func (p *Policy) edges() (edges []ir.Address) {
 	if p != nil {
 		for _, span := range slices.Concat(p.allowed[:]...) {
 			edges = append(edges, span.First, span.Last+1)

@@ -3,6 +3,8 @@ package memory
 import (
 	"math/rand/v2"
 	"testing"
+
+	"goldrun/internal/ir"
 )
 
 // The policies of these tests differ within the first few pages, in steps of a granule.
@@ -10,9 +12,9 @@ const guardedPages, granule = 6, 512
 
 type permissions [guardedPages * PageSize / granule]Perm
 
-func (p *permissions) allow(address, size uint32, access Perm) bool {
+func (p *permissions) allow(address, size ir.Address, access Perm) bool {
 	for at := address; at < address+size; at++ {
-		if at/granule < uint32(len(p)) && p[at/granule]&access == 0 {
+		if at/granule < ir.Address(len(p)) && p[at/granule]&access == 0 {
 			return false
 		}
 	}
@@ -21,15 +23,15 @@ func (p *permissions) allow(address, size uint32, access Perm) bool {
 
 func randomPolicy(random *rand.Rand) (*Policy, *permissions) {
 	var want permissions
-	edges, perm := []uint32{guardedPages * PageSize}, Read|Write|Execute
+	edges, perm := []ir.Address{guardedPages * PageSize}, Read|Write|Execute
 	for i := range want {
 		if random.IntN(10) == 0 {
-			edges, perm = append(edges, uint32(i)*granule), []Perm{0, Read, Read | Execute, Read | Write, Read | Write | Execute}[random.IntN(5)]
+			edges, perm = append(edges, ir.Address(i)*granule), []Perm{0, Read, Read | Execute, Read | Write, Read | Write | Execute}[random.IntN(5)]
 		}
 		want[i] = perm
 	}
-	return NewPolicy(edges, func(address uint32) Perm {
-		if address/granule < uint32(len(want)) {
+	return NewPolicy(edges, func(address ir.Address) Perm {
+		if address/granule < ir.Address(len(want)) {
 			return want[address/granule]
 		}
 		return Read | Write | Execute
@@ -45,7 +47,7 @@ func TestPoliciesDecideEveryAccessAndEveryLimit(t *testing.T) {
 			m.Snapshot()
 		}
 		for range 20 {
-			address := uint32(random.IntN(len(want)))*granule + uint32(granule-4+random.IntN(8))
+			address := ir.Address(random.IntN(len(want)))*granule + ir.Address(granule-4+random.IntN(8))
 			_, loadFault := m.Load(address, 4)
 			mayRead, mayWrite := want.allow(address, 4, Read), want.allow(address, 4, Write)
 			if (loadFault == nil) != mayRead || m.Direct(address, 4, DirectRead) != mayRead {
@@ -58,7 +60,7 @@ func TestPoliciesDecideEveryAccessAndEveryLimit(t *testing.T) {
 		for page := range uint32(guardedPages) {
 			for access, way := range map[Perm]attribute{Read: openToRead, Write: openToWrite} {
 				floors, limits := m.tablesFor(way)
-				if floor, limit := floors[page], limits[page]; limit != 0 && !want.allow(floor, limit+3-floor, access) {
+				if floor, limit := floors[page], limits[page]; limit != 0 && !want.allow(ir.Address(floor), ir.Address(limit+3-floor), access) {
 					t.Fatalf("round %d: page %d has the limit %#x for access %d", round, page, limit, access)
 				}
 			}
@@ -78,10 +80,10 @@ func TestAllowedPagesGetTheirLimitsBack(t *testing.T) {
 
 func TestTranslationsGoOnlyWhenAPolicyIsStricterThanAllBefore(t *testing.T) {
 	m, changes := newMemory(t), 0
-	m.OnCodeChange = func(uint32, uint32) { changes++ }
+	m.OnCodeChange = func(ir.Address, ir.Address) { changes++ }
 	m.Map(0, PageSize, Read|Execute)
 	m.MarkTranslated(0, PageSize)
-	upperHalf := NewPolicy([]uint32{PageSize / 2}, func(address uint32) Perm { return Perm(min(address, 1)) * (Read | Execute) })
+	upperHalf := NewPolicy([]ir.Address{PageSize / 2}, func(address ir.Address) Perm { return Perm(min(address, 1)) * (Read | Execute) })
 	for range 3 {
 		m.SetPolicy(upperHalf)
 		m.SetPolicy(nil)

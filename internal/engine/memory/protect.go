@@ -1,6 +1,10 @@
 package memory
 
-import "slices"
+import (
+	"slices"
+
+	"goldrun/internal/ir"
+)
 
 // protection makes a change of Policy cheap, as an operating system has several for each switch of
 // threads. It costs nothing until the first one is set.
@@ -14,12 +18,12 @@ type protection struct {
 	// strictest allows no more reading or executing than any policy so far. It is nil before the first.
 	strictest               *Policy
 	open                    []opening
-	readFloors, writeFloors []uint32
+	readFloors, writeFloors []ir.Address
 }
 
 // opening is a page that may have a limit, and openToRead or openToWrite for which.
 type opening struct {
-	page uint32
+	page pageNumber
 	way  attribute
 }
 
@@ -40,14 +44,14 @@ func (m *Memory) SetPolicy(policy *Policy) {
 
 // AlwaysAllowed reports whether every policy so far has allowed reading, or executing, a range.
 // MarkTranslated then has OnCodeChange report the end of that.
-func (m *Memory) AlwaysAllowed(address, size uint32, access Perm) bool {
+func (m *Memory) AlwaysAllowed(address, size ir.Address, access Perm) bool {
 	return m.strictest.Allows(address, size, access)
 }
 
 func (m *Memory) tighten(strictest *Policy) {
 	first := m.strictest == nil
 	m.strictest = strictest
-	for page := range uint32(pages) {
+	for page := range m.pages {
 		if m.attributes[page]&mapped == 0 {
 			continue
 		}
@@ -67,7 +71,7 @@ func (m *Memory) tighten(strictest *Policy) {
 func (m *Memory) HasFloors() bool { return m.strictest != nil }
 
 // tablesFor returns the floors and the limits for reading, or for writing.
-func (m *Memory) tablesFor(open attribute) (floors, limits []uint32) {
+func (m *Memory) tablesFor(open attribute) (floors, limits []ir.Address) {
 	if open == openToWrite {
 		return m.writeFloors, m.writeLimits
 	}
@@ -89,7 +93,7 @@ func (m *Memory) closeIfRefused(o opening) bool {
 }
 
 // allowsDirectly is the policy's part of Direct. It opens the page for the accesses near this one.
-func (m *Memory) allowsDirectly(address, last uint32, way byte) bool {
+func (m *Memory) allowsDirectly(address, last ir.Address, way byte) bool {
 	span, readable := m.policy.Around(address, Read)
 	if way == DirectRead {
 		if readable {
@@ -106,7 +110,7 @@ func (m *Memory) allowsDirectly(address, last uint32, way byte) bool {
 }
 
 func (m *Memory) openPage(o opening, allowed Span, ways byte) {
-	isDirect := func(page uint32) bool { return page < pages-1 && m.directWays(page)&ways == ways }
+	isDirect := func(page pageNumber) bool { return page < m.pages-1 && m.directWays(page)&ways == ways }
 	first, last := max(allowed.First, o.page<<PageBits), min(allowed.Last, o.page<<PageBits+PageSize-1)
 	if isDirect(o.page + 1) {
 		last = min(allowed.Last, o.page<<PageBits+2*PageSize-1)

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"iter"
+	"slices"
 
 	"goldrun/internal/ir"
 )
@@ -11,7 +12,6 @@ import (
 const (
 	leafBits   = 6
 	branchBits = 7
-	rootBits   = 32 - PageBits - branchBits - leafBits
 )
 
 type pageData [PageSize]byte
@@ -26,7 +26,14 @@ type branch [1 << branchBits]*leaf
 // Snapshot is an address space at one moment. It never changes, and can be restored into any
 // Memory, from any goroutine.
 type Snapshot struct {
-	root [1 << rootBits]*branch
+	root []*branch // up to the last that was ever used
+}
+
+func (s *Snapshot) branchAt(inRoot pageNumber) *branch {
+	if inRoot >= pageNumber(len(s.root)) {
+		return &emptyBranch
+	}
+	return orEmpty(s.root[inRoot], &emptyBranch)
 }
 
 var (
@@ -44,16 +51,16 @@ func orEmpty[T any](node, empty *T) *T {
 
 func (d *pageData) orZeros() *pageData { return orEmpty(d, &zeroPage) }
 
-func splitPage(page uint32) (inRoot, inBranch, inLeaf uint32) {
+func splitPage(page pageNumber) (inRoot, inBranch, inLeaf pageNumber) {
 	return page >> (branchBits + leafBits), page >> leafBits % (1 << branchBits), page % (1 << leafBits)
 }
 
-func (s *Snapshot) leafOf(page uint32) *leaf {
+func (s *Snapshot) leafOf(page pageNumber) *leaf {
 	inRoot, inBranch, _ := splitPage(page)
-	return orEmpty(orEmpty(s.root[inRoot], &emptyBranch)[inBranch], &emptyLeaf)
+	return orEmpty(s.branchAt(inRoot)[inBranch], &emptyLeaf)
 }
 
-func (s *Snapshot) page(page uint32) (*pageData, attribute) {
+func (s *Snapshot) page(page pageNumber) (*pageData, attribute) {
 	node, index := s.leafOf(page), page%(1<<leafBits)
 	return node.data[index], attribute(node.mapping[index])
 }
@@ -63,7 +70,7 @@ func (m *Memory) Snapshot() *Snapshot {
 	if len(m.changed) == 0 {
 		return m.base
 	}
-	next := *m.base
+	next := Snapshot{slices.Clone(m.base.root)}
 	for _, page := range m.changed {
 		data, oldMapping := m.base.page(page)
 		sameBytes := m.holds(page, data)
@@ -83,10 +90,11 @@ func (m *Memory) Snapshot() *Snapshot {
 }
 
 // set changes one page of a snapshot under construction, copying the nodes that parent still shares.
-func (s *Snapshot) set(parent *Snapshot, page uint32, data *pageData, newMapping attribute) {
+func (s *Snapshot) set(parent *Snapshot, page pageNumber, data *pageData, newMapping attribute) {
 	inRoot, inBranch, inLeaf := splitPage(page)
-	if s.root[inRoot] == parent.root[inRoot] {
-		s.root[inRoot] = new(*orEmpty(parent.root[inRoot], &emptyBranch))
+	if shared := parent.branchAt(inRoot); s.branchAt(inRoot) == shared {
+		s.root = append(s.root, make([]*branch, max(int(inRoot)+1-len(s.root), 0))...)
+		s.root[inRoot] = new(*shared)
 	}
 	if shared := parent.leafOf(page); s.leafOf(page) == shared {
 		s.root[inRoot][inBranch] = new(*shared)
@@ -96,7 +104,7 @@ func (s *Snapshot) set(parent *Snapshot, page uint32, data *pageData, newMapping
 }
 
 // holds reports whether a live page has the given contents.
-func (m *Memory) holds(page uint32, data *pageData) bool {
+func (m *Memory) holds(page pageNumber, data *pageData) bool {
 	if data == nil && m.attributes[page]&occupied == 0 {
 		return true
 	}
@@ -104,8 +112,8 @@ func (m *Memory) holds(page uint32, data *pageData) bool {
 }
 
 // suspects yields each page where the live memory may differ from the snapshot, once.
-func (m *Memory) suspects(target *Snapshot) iter.Seq[uint32] {
-	return func(yield func(uint32) bool) {
+func (m *Memory) suspects(target *Snapshot) iter.Seq[ir.Address] {
+	return func(yield func(ir.Address) bool) {
 		for page := range m.base.unshared(target) {
 			if m.attributes[page]&listed == 0 && !yield(page) {
 				return
@@ -120,24 +128,24 @@ func (m *Memory) suspects(target *Snapshot) iter.Seq[uint32] {
 }
 
 // unshared yields the pages that two snapshots do not share.
-func (s *Snapshot) unshared(other *Snapshot) iter.Seq[uint32] {
-	return func(yield func(uint32) bool) {
+func (s *Snapshot) unshared(other *Snapshot) iter.Seq[ir.Address] {
+	return func(yield func(ir.Address) bool) {
 		if s == other {
 			return
 		}
-		for inRoot := range s.root {
-			if s.root[inRoot] == other.root[inRoot] {
+		for inRoot := range pageNumber(max(len(s.root), len(other.root))) {
+			ours, theirs := s.branchAt(inRoot), other.branchAt(inRoot)
+			if ours == theirs {
 				continue
 			}
-			ours, theirs := orEmpty(s.root[inRoot], &emptyBranch), orEmpty(other.root[inRoot], &emptyBranch)
 			for inBranch := range ours {
 				if ours[inBranch] == theirs[inBranch] {
 					continue
 				}
-				first := uint32(inRoot<<branchBits|inBranch) << leafBits
+				first := (inRoot<<branchBits | pageNumber(inBranch)) << leafBits
 				a, b := orEmpty(ours[inBranch], &emptyLeaf), orEmpty(theirs[inBranch], &emptyLeaf)
 				for i := range a.data {
-					if (a.data[i] != b.data[i] || a.mapping[i] != b.mapping[i]) && !yield(first+uint32(i)) {
+					if (a.data[i] != b.data[i] || a.mapping[i] != b.mapping[i]) && !yield(first+pageNumber(i)) {
 						return
 					}
 				}
@@ -178,8 +186,8 @@ func (m *Memory) differsAt(address ir.Address, target *Snapshot) bool {
 }
 
 // Differences yields the address of each page whose contents or mapping differ from the snapshot's.
-func (m *Memory) Differences(target *Snapshot) iter.Seq[uint32] {
-	return func(yield func(uint32) bool) {
+func (m *Memory) Differences(target *Snapshot) iter.Seq[ir.Address] {
+	return func(yield func(ir.Address) bool) {
 		for page := range m.suspects(target) {
 			data, theirMapping := target.page(page)
 			if (m.attributes[page]&mapping != theirMapping || !m.holds(page, data)) && !yield(page<<PageBits) {

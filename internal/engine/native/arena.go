@@ -11,8 +11,8 @@ import (
 
 // The arena's parts, as offsets from guest address 0, so that one host register reaches them all.
 const (
-	// WindowSize is the guest's address space, and a page more for an access that starts at its end.
-	WindowSize = 1<<32 + 4096
+	// The window is the guest's address space, and a page more for an access that starts at its end.
+	pageSize = 4096
 
 	// Words is the number of 32-bit words at StateOffset: the State, then the back end's own.
 	Words       = 1 << 22
@@ -20,10 +20,10 @@ const (
 
 	// Each table of limits has zeros on both sides, for an address that an offset took out of range.
 	limitsGuard = 4096
-	guestPages  = 1 << 20
+	mostPages   = 1 << ir.AddressBits / pageSize
 
-	ReadLimitsOffset  = StateOffset - limitsGuard - 4*guestPages
-	WriteLimitsOffset = ReadLimitsOffset - limitsGuard - 4*guestPages
+	ReadLimitsOffset  = StateOffset - limitsGuard - 8*mostPages
+	WriteLimitsOffset = ReadLimitsOffset - limitsGuard - 8*mostPages
 
 	// FloorsDistance leads from a table of limits to its table of floors.
 	FloorsDistance = 2 * (WriteLimitsOffset - ReadLimitsOffset)
@@ -32,7 +32,7 @@ const (
 	JumpTableSize   = 1 << 17
 	JumpTableOffset = WriteLimitsOffset + FloorsDistance - limitsGuard - 16*JumpTableSize
 
-	pageAttributesOffset = JumpTableOffset - 2*guestPages
+	pageAttributesOffset = JumpTableOffset - limitsGuard - 2*mostPages
 	startOffset          = pageAttributesOffset
 )
 
@@ -45,34 +45,38 @@ type JumpEntry struct {
 // Arena is the host memory of one guest. The host can read and write all of it, whatever the
 // guest may do, and pays only for the pages that it touches.
 type Arena struct {
+	// Word is the type of the guest's pointers.
+	Word  ir.Type
 	State ir.State
 	// Words is State and, after it, room for a back end.
 	Words     ir.State
 	JumpTable []JumpEntry
-	// ReadLimits and WriteLimits have a word for each guest page; package memory defines it.
-	ReadLimits, WriteLimits []uint32
-	ReadFloors, WriteFloors []uint32 // likewise
-	PageAttributes          []uint16 // for package memory alone
+	// ReadLimits and WriteLimits have an entry for each guest page; package memory defines it.
+	ReadLimits, WriteLimits []ir.Address
+	ReadFloors, WriteFloors []ir.Address // likewise
+	PageAttributes          []uint16     // for package memory alone, with one more for all addresses beyond
 	Window                  []byte
 	whole                   []byte
 }
 
 // NewArena reserves an arena, filled with zeros.
-func NewArena() (*Arena, error) {
-	whole, err := reserve(WindowSize - startOffset)
+func NewArena(word ir.Type) (*Arena, error) {
+	guestPages := int(word.Space() / pageSize)
+	whole, err := reserve((guestPages+1)*pageSize - startOffset)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reserve 4 GiB of address space for the guest (is `ulimit -v` set?): %w", err)
+		return nil, fmt.Errorf("cannot reserve %d GiB of address space for the guest (is `ulimit -v` set?): %w", word.Space()>>30, err)
 	}
 	words := part[uint32](whole, StateOffset, Words)
 	return &Arena{
+		Word:           word,
 		State:          words[:ir.Slots:ir.Slots],
 		Words:          words,
 		JumpTable:      part[JumpEntry](whole, JumpTableOffset, JumpTableSize),
-		ReadLimits:     part[uint32](whole, ReadLimitsOffset, guestPages),
-		WriteLimits:    part[uint32](whole, WriteLimitsOffset, guestPages),
-		ReadFloors:     part[uint32](whole, ReadLimitsOffset+FloorsDistance, guestPages),
-		WriteFloors:    part[uint32](whole, WriteLimitsOffset+FloorsDistance, guestPages),
-		PageAttributes: part[uint16](whole, pageAttributesOffset, guestPages),
+		ReadLimits:     part[ir.Address](whole, ReadLimitsOffset, guestPages),
+		WriteLimits:    part[ir.Address](whole, WriteLimitsOffset, guestPages),
+		ReadFloors:     part[ir.Address](whole, ReadLimitsOffset+FloorsDistance, guestPages),
+		WriteFloors:    part[ir.Address](whole, WriteLimitsOffset+FloorsDistance, guestPages),
+		PageAttributes: part[uint16](whole, pageAttributesOffset, guestPages+1),
 		Window:         whole[-startOffset:],
 		whole:          whole,
 	}, nil

@@ -3,10 +3,12 @@ package native
 import (
 	"testing"
 	"unsafe"
+
+	"goldrun/internal/ir"
 )
 
 func TestCodeRunsFromEitherKindOfMapping(t *testing.T) {
-	arena, err := NewArena()
+	arena, err := NewArena(ir.I32)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +36,7 @@ func TestCodeRunsFromEitherKindOfMapping(t *testing.T) {
 }
 
 func TestThePartsOfAnArenaLieAtTheirOffsets(t *testing.T) {
-	arena, err := NewArena()
+	arena, err := NewArena(ir.I32)
 	if err != nil {
 		t.Fatal(err)
 	}

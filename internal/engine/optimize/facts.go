@@ -1,8 +1,6 @@
 package optimize
 
 import (
-	"math/bits"
-
 	"goldrun/internal/ir"
 )
 
@@ -13,30 +11,14 @@ type facts struct {
 	// flagSources holds the operation that last wrote each flag, N first.
 	flagSources [4]ir.Value
 	// written is the slots whose entry has been dropped since the innermost If began.
-	written slotSet
+	written ir.SlotSet
 }
-
-// slotSet is a set of CPU slots.
-type slotSet [ir.CPUSlots / 64]uint64
-
-var allSlots = slotSet{^uint64(0), ^uint64(0)}
-
-// slotsOf returns the CPU slots among those that a value fills.
-func slotsOf(first ir.Slot, t ir.Type) (set slotSet) {
-	for slot := first; slot < min(first+t.Slots(), ir.CPUSlots); slot++ {
-		set[slot/64] |= 1 << (slot % 64)
-	}
-	return set
-}
-
-func (s slotSet) union(other slotSet) slotSet   { return slotSet{s[0] | other[0], s[1] | other[1]} }
-func (s slotSet) without(other slotSet) slotSet { return slotSet{s[0] &^ other[0], s[1] &^ other[1]} }
 
 var noFacts = func() (nothing facts) {
 	for slot := range nothing.values {
 		nothing.values[slot] = ir.None
 	}
-	nothing.flagSources, nothing.written = [4]ir.Value{ir.None, ir.None, ir.None, ir.None}, allSlots
+	nothing.flagSources, nothing.written = [4]ir.Value{ir.None, ir.None, ir.None, ir.None}, ir.EverySlot
 	return nothing
 }()
 
@@ -53,15 +35,13 @@ func (o *Optimizer) forgetSlots(first ir.Slot, t ir.Type) {
 	for slot := first; slot < min(first+t.Slots(), ir.CPUSlots); slot++ {
 		o.values[slot] = ir.None
 	}
-	o.written = o.written.union(slotsOf(first, t))
+	o.written = o.written.Union(ir.SlotRange(first, t.Slots()))
 }
 
 // join drops what the body of an If may have made untrue.
-func (o *Optimizer) join(written slotSet, flagSources [4]ir.Value) {
-	for word, slots := range written {
-		for ; slots != 0; slots &= slots - 1 {
-			o.forgetSlots(max(ir.Slot(64*word+bits.TrailingZeros64(slots)), ir.FirstGuestSlot), ir.I32)
-		}
+func (o *Optimizer) join(written ir.SlotSet, flagSources [4]ir.Value) {
+	for slot := range written.All() {
+		o.forgetSlots(max(slot, ir.FirstGuestSlot), ir.I32)
 	}
 	for flag, source := range flagSources {
 		if source != o.flagSources[flag] {
@@ -79,8 +59,11 @@ func (o *Optimizer) get(op *ir.Op) ir.Value {
 	if !o.follows(slot, op.Type) {
 		return o.emit(op)
 	}
-	if known := o.values[slot]; known == ir.None || o.ops[known].Type != op.Type {
+	switch known := o.values[slot]; {
+	case known == ir.None || o.ops[known].Type < op.Type:
 		o.values[slot] = o.emit(op)
+	case o.ops[known].Type > op.Type:
+		return o.convert(op.Type, known)
 	}
 	return o.values[slot]
 }

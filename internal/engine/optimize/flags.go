@@ -6,8 +6,9 @@ func flagAt(index int) ir.Flags { return ir.FlagN << (8 * index) }
 
 func (o *Optimizer) writeFlags(op *ir.Op) {
 	// Adding a constant gives the flags of subtracting its negative, unless it is its own negative.
-	if constant, ok := o.constantOf(op.Args[1]); ok && op.Kind == ir.FlagsAdd && constant<<33 != 0 && o.on(FuseFlags) {
-		op.Kind, op.Args[1] = ir.FlagsSub, o.constant(ir.I32, -constant)
+	t := o.ops[op.Args[0]].Type
+	if constant, ok := o.constantOf(op.Args[1]); ok && op.Kind == ir.FlagsAdd && t.Wrap(2*constant) != 0 && o.on(FuseFlags) {
+		op.Kind, op.Args[1] = ir.FlagsSub, o.constant(t, -constant)
 	}
 	source := o.emit(op)
 	o.flagsSince = source
@@ -36,7 +37,7 @@ func (o *Optimizer) condition(cond ir.Cond) ir.Value {
 	case !mixed && op.Kind == ir.FlagsSub:
 		return o.compare(cond, op.Args[0], op.Args[1])
 	case cond&1 != 0:
-		return o.not(o.condition(cond.Not()))
+		return o.compareWithZero(ir.Equal, o.condition(cond.Not()))
 	case cond == ir.Above:
 		return o.binary(ir.And, o.condition(ir.AboveOrEqual), o.condition(ir.NotEqual))
 	case cond == ir.GreaterOrEqual:
@@ -46,13 +47,13 @@ func (o *Optimizer) condition(cond ir.Cond) ir.Value {
 	case op.Kind == ir.SetFlag:
 		return op.Args[0]
 	case op.Kind == ir.FlagsResult:
-		return o.compare(cond, op.Args[0], o.constant(ir.I32, 0))
+		return o.compareWithZero(cond, op.Args[0])
 	}
 	return o.flagOfSum(cond, op.Args[0], op.Args[1], op.Args[2])
 }
 
-func (o *Optimizer) not(truth ir.Value) ir.Value {
-	return o.compare(ir.Equal, truth, o.constant(ir.I32, 0))
+func (o *Optimizer) compareWithZero(cond ir.Cond, x ir.Value) ir.Value {
+	return o.compare(cond, x, o.constant(o.ops[x].Type, 0))
 }
 
 // flagOfSum computes one flag of x + y + carry, where carry may be None.
@@ -60,7 +61,7 @@ func (o *Optimizer) flagOfSum(flag ir.Cond, x, y, carry ir.Value) ir.Value {
 	partial := o.binary(ir.Add, x, y)
 	sum := partial
 	if carry != ir.None {
-		sum = o.binary(ir.Add, partial, carry)
+		sum = o.binary(ir.Add, partial, o.convert(o.ops[x].Type, carry))
 	}
 	switch {
 	case flag == ir.AboveOrEqual && carry == ir.None:
@@ -69,7 +70,7 @@ func (o *Optimizer) flagOfSum(flag ir.Cond, x, y, carry ir.Value) ir.Value {
 		return o.binary(ir.Or, o.compare(ir.Below, partial, x), o.compare(ir.Below, sum, partial))
 	case flag == ir.Overflow:
 		signChanges := o.binary(ir.And, o.binary(ir.Xor, x, sum), o.binary(ir.Xor, y, sum))
-		return o.compare(ir.Negative, signChanges, o.constant(ir.I32, 0))
+		return o.compareWithZero(ir.Negative, signChanges)
 	}
-	return o.compare(flag, sum, o.constant(ir.I32, 0))
+	return o.compareWithZero(flag, sum)
 }

@@ -21,6 +21,10 @@ func (o *Optimizer) compare(cond ir.Cond, x, y ir.Value) ir.Value {
 	return o.pure(&ir.Op{Kind: ir.Compare, Type: ir.I32, Args: [3]ir.Value{x, y, ir.None}, Imm: uint64(cond)})
 }
 
+func (o *Optimizer) convert(to ir.Type, x ir.Value) ir.Value {
+	return o.pure(&ir.Op{Kind: ir.Convert, Type: to, Args: [3]ir.Value{x, ir.None, ir.None}})
+}
+
 // pure emits a pure operation, or something simpler that has the same value.
 func (o *Optimizer) pure(op *ir.Op) ir.Value {
 	if op.Kind == ir.Const {

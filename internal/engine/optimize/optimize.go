@@ -36,7 +36,7 @@ type Optimizer struct {
 	// Off is the passes that are switched off.
 	Off Passes
 	// Constant, if set, reads memory that cannot change while the block exists.
-	Constant func(address, size uint32) (uint64, bool)
+	Constant func(address, size ir.Address) (uint64, bool)
 
 	block   *ir.Block
 	ops     []ir.Op    // the output so far
@@ -90,7 +90,7 @@ func (o *Optimizer) rewrite(from, to int) (exits bool) {
 			}
 			index = int(op.Imm)
 		case op.Kind.IsExit():
-			if address, ok := o.constantOf(op.Args[0]); ok && op.Kind == ir.JumpIndirect && o.on(FoldConstants) {
+			if address, ok := o.constantOf(op.Args[0]); ok && op.Kind == ir.JumpIndirect && address>>ir.AddressBits == 0 && o.on(FoldConstants) {
 				*op = ir.Op{Kind: ir.Jump, Args: noArgs, Imm: address}
 			}
 			o.emit(op)
@@ -135,7 +135,7 @@ func (o *Optimizer) conditional(test ir.Value, from, to int) (exits bool) {
 		return truth != 0 && o.rewrite(from, to)
 	}
 	before := o.facts
-	o.written = slotSet{}
+	o.written = ir.SlotSet{}
 	start := o.emit(&ir.Op{Kind: ir.If, Args: [3]ir.Value{test, ir.None, ir.None}})
 	leaves := o.rewrite(from, to)
 	end := o.emit(&ir.Op{Kind: ir.EndIf, Args: noArgs})
@@ -152,8 +152,8 @@ func (o *Optimizer) conditional(test ir.Value, from, to int) (exits bool) {
 func (o *Optimizer) load(op *ir.Op) ir.Value {
 	access := ir.Access(op.Imm)
 	address, ok := o.constantOf(op.Args[0])
-	if ok && o.on(FoldLoads) && o.Constant != nil && !access.Misaligned(uint32(address)) {
-		if raw, ok := o.Constant(uint32(address), access.Size()); ok {
+	if ok && o.on(FoldLoads) && o.Constant != nil && !access.Misaligned(ir.Address(address)) {
+		if raw, ok := o.Constant(ir.Address(address), access.Size()); ok {
 			return o.constant(op.Type, access.Extend(raw))
 		}
 	}

@@ -14,11 +14,16 @@ import (
 var seeds = flag.Uint64("seeds", 4000, "the number of random blocks")
 
 func TestOptimizedBlocksDoTheSame(t *testing.T) {
+	t.Run("32 bits", func(t *testing.T) { compareOptimized(t, ir.I32) })
+	t.Run("64 bits", func(t *testing.T) { compareOptimized(t, ir.I64) })
+}
+
+func compareOptimized(t *testing.T, word ir.Type) {
 	const address = 0x100
-	plain, optimized := irtest.NewRig(t), irtest.NewRig(t)
+	plain, optimized := irtest.NewRig(t, word), irtest.NewRig(t, word)
 	optimizer := optimize.Optimizer{Constant: optimized.Memory.Constant}
 	for seed := range *seeds {
-		g := irtest.NewGenerator(seed, 0x200, 0x300)
+		g := irtest.NewGenerator(word, seed, 0x200, 0x300)
 		original := g.Block(address)
 		block := *original
 		block.Ops = slices.Clone(block.Ops)
@@ -73,7 +78,7 @@ func TestEachPassDoesItsJobUnlessItIsOff(t *testing.T) {
 			b.Begin(ir.Point{})
 			test.emit(&b)
 			b.Jump(ir.Location{})
-			optimizer := optimize.Optimizer{Off: off, Constant: func(_, _ uint32) (uint64, bool) { return 5, true }}
+			optimizer := optimize.Optimizer{Off: off, Constant: func(_, _ ir.Address) (uint64, bool) { return 5, true }}
 			optimizer.Run(&b.Block)
 			if kept := strings.Contains(b.Block.String(), test.removes); kept != (off != 0) {
 				t.Errorf("with passes %#x off, %q kept = %v:\n%v", off, test.removes, kept, &b.Block)

@@ -4,7 +4,7 @@ import "goldrun/internal/ir"
 
 // overwritten is the part of the State that is written again before anything can see it.
 type overwritten struct {
-	slots slotSet
+	slots ir.SlotSet
 	flags ir.Flags
 }
 
@@ -44,12 +44,12 @@ func (o *Optimizer) pruneBefore(end int, dead overwritten) (int, overwritten) {
 		case ir.EndIf:
 			var inside overwritten
 			index, inside = o.pruneBefore(index, dead)
-			dead = overwritten{dead.slots.without(allSlots.without(inside.slots)), dead.flags & inside.flags}
+			dead = overwritten{dead.slots.Intersect(inside.slots), dead.flags & inside.flags}
 		case ir.Set:
 			slot, t := ir.Slot(op.Imm), ops[op.Args[0]].Type
-			slots := slotsOf(slot, t)
-			needed = slot+t.Slots() > ir.CPUSlots || slots.without(dead.slots) != slotSet{} || !o.on(DeadSets)
-			dead.slots = dead.slots.union(slots)
+			slots := ir.SlotRange(slot, t.Slots())
+			needed = slot+t.Slots() > ir.CPUSlots || !slots.Without(dead.slots).Empty() || !o.on(DeadSets)
+			dead.slots = dead.slots.Union(slots)
 		case ir.FlagsAdd, ir.FlagsSub, ir.FlagsAddCarry, ir.FlagsResult, ir.SetFlag:
 			needed = ir.Flags(op.Imm)&^dead.flags != 0 || !o.on(DeadFlags)
 			dead.flags |= ir.Flags(op.Imm)
@@ -59,7 +59,7 @@ func (o *Optimizer) pruneBefore(end int, dead overwritten) (int, overwritten) {
 			if helper := o.block.Helpers[op.Imm]; helper.Effect == ir.OnAnything {
 				dead = overwritten{}
 			} else if helper.Effect == ir.OnStatus {
-				dead.slots = dead.slots.without(slotsOf(helper.Status, ir.I32))
+				dead.slots = dead.slots.Without(ir.SlotRange(helper.Status, 1))
 			}
 		case ir.Begin:
 			if o.used[index] {
@@ -68,7 +68,7 @@ func (o *Optimizer) pruneBefore(end int, dead overwritten) (int, overwritten) {
 		default:
 			needed = o.used[index] || !o.on(DeadCode)
 			if needed && op.Kind == ir.Get {
-				dead.slots = dead.slots.without(slotsOf(ir.Slot(op.Imm), op.Type))
+				dead.slots = dead.slots.Without(ir.SlotRange(ir.Slot(op.Imm), op.Type.Slots()))
 			} else if needed && op.Kind == ir.Condition {
 				dead.flags &^= ir.Cond(op.Imm).Reads()
 			}

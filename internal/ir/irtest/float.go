@@ -48,7 +48,7 @@ func (g *Generator) floats() {
 			args = append(args, g.floatValue(double))
 		}
 		if result := g.keep(g.b.Call(floatHelper(op, double, status), args...)); g.IntN(2) == 0 {
-			g.b.Set(pick(g, Slots), result)
+			g.b.Set(g.slot(), result)
 		}
 	}
 }

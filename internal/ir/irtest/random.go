@@ -24,29 +24,39 @@ func (g *Generator) Number() uint64 {
 	case 0:
 		return g.Uint64()
 	case 1:
-		return uint64(g.address())
+		return g.address()
 	}
 	return pick(g, edges)
 }
 
-func (g *Generator) address() uint32 {
-	address := g.Data + g.Uint32N(g.DataSize)
+// InData returns any address of the generator's data.
+func (g *Generator) InData() ir.Address { return g.Data + ir.Address(g.Uint64N(uint64(g.DataSize))) }
+
+func (g *Generator) address() uint64 {
+	address := uint64(g.InData())
 	if g.IntN(8) == 0 {
-		address = address&^0xfff + g.Uint32N(32) - 16
+		address = address&^0xfff + g.Uint64N(32) - 16
 	}
 	if g.IntN(8) > 0 {
 		address &^= 3
 	}
-	return address
+	if g.IntN(64) == 0 {
+		address ^= 1 << (32 + g.IntN(32))
+	}
+	return g.Word.Wrap(address)
 }
+
+func (g *Generator) word(x uint64) ir.Value { return g.b.Number(g.Word, x) }
 
 // Generator makes blocks.
 type Generator struct {
 	*rand.Rand
 	// Most accesses are within the range at Data.
-	Data, DataSize uint32
+	Data, DataSize ir.Address
+	// Word is the type of addresses.
+	Word ir.Type
 	// Most jumps go to one of the Targets.
-	Targets []uint32
+	Targets []ir.Address
 
 	b      ir.Builder
 	values [ir.I64 + 1][]ir.Value
@@ -56,12 +66,12 @@ type Generator struct {
 func pick[T any](g *Generator, choices []T) T { return choices[g.IntN(len(choices))] }
 
 // Block returns a new block.
-func (g *Generator) Block(address uint32) *ir.Block {
+func (g *Generator) Block(address ir.Address) *ir.Block {
 	g.b, g.values, g.bases = ir.Builder{}, [ir.I64 + 1][]ir.Value{}, nil
 	b := &g.b
 	b.Reset(ir.Entry{Location: ir.Location{Address: address}})
 	for length := 1 + g.IntN(pick(g, []int{12, 12, 12, 60})); b.Block.Length < length; b.Block.Length++ {
-		at := ir.Location{Address: address + 4*uint32(b.Block.Length)}
+		at := ir.Location{Address: address + 4*ir.Address(b.Block.Length)}
 		for part := range 1 + g.Uint32N(2) {
 			b.Begin(ir.Point{Entry: ir.Entry{Location: at, Part: part}, Finished: b.Block.Length})
 			g.statements(0)
@@ -79,7 +89,7 @@ func (g *Generator) statements(depth int) {
 		case choice < 40:
 			g.keep(g.expression())
 		case choice < 60:
-			b.Set(pick(g, Slots), g.value(g.anyType()))
+			b.Set(g.slot(), g.value(g.anyType()))
 		case choice < 72:
 			g.flags()
 		case choice < 88:
@@ -113,15 +123,26 @@ func (g *Generator) exit() {
 	case 0:
 		g.b.Trap(g.IntN(100), pick(g, []ir.Value{ir.None, g.value(g.anyType())}))
 	case 1, 2:
-		g.b.JumpIndirect(g.b.Select(g.test(), g.b.Const(target), g.b.Const(pick(g, g.Targets))), ir.JumpHint(g.IntN(2)))
+		g.b.JumpIndirect(g.b.Select(g.test(), g.word(uint64(target)), g.word(uint64(pick(g, g.Targets)))), ir.JumpHint(g.IntN(2)))
 	case 3:
-		g.b.JumpIndirect(g.value(ir.I32), ir.HintNone)
+		g.b.JumpIndirect(g.value(g.Word), ir.HintNone)
 	default:
 		g.b.Jump(ir.Location{Address: target, Context: g.Uint32N(16) / 15})
 	}
 }
 
-func (g *Generator) anyType() ir.Type { return ir.I32 + ir.Type(g.IntN(5)/4) }
+func (g *Generator) anyType() ir.Type {
+	return pick(g, []ir.Type{ir.I32, g.Word, g.Word, g.Word, ir.I64})
+}
+
+// slot mostly returns one at which a register starts.
+func (g *Generator) slot() ir.Slot {
+	slot := pick(g, Slots)
+	if g.IntN(4) > 0 {
+		slot -= slot % g.Word.Slots()
+	}
+	return slot
+}
 
 func (g *Generator) keep(v ir.Value) ir.Value {
 	g.values[g.b.TypeOf(v)] = append(g.values[g.b.TypeOf(v)], v)
@@ -132,12 +153,9 @@ func (g *Generator) value(t ir.Type) ir.Value {
 	known := g.values[t]
 	switch choice := g.IntN(10); {
 	case choice < 2:
-		return g.b.Emit(ir.Op{Kind: ir.Const, Type: t, Args: [3]ir.Value{ir.None, ir.None, ir.None}, Imm: t.Wrap(g.Number())})
+		return g.b.Number(t, g.Number())
 	case choice < 4 || len(known) == 0:
-		if t == ir.I64 {
-			return g.keep(g.b.Get64(pick(g, Slots)))
-		}
-		return g.keep(g.b.Get(pick(g, Slots)))
+		return g.keep(g.b.GetAs(t, g.slot()))
 	case choice < 8:
 		return known[len(known)-1-g.IntN(min(len(known), 2))]
 	}
@@ -167,11 +185,11 @@ func (g *Generator) test() ir.Value {
 func (g *Generator) expression() ir.Value {
 	b, t := &g.b, g.anyType()
 	type binary = func(x, y ir.Value) ir.Value
-	switch g.IntN(14) {
+	switch g.IntN(15) {
 	case 0, 1:
 		return pick(g, []binary{b.Shl, b.Shr, b.Sar, b.Ror})(g.value(t), g.value(ir.I32))
 	case 2:
-		return pick(g, []func(ir.Value) ir.Value{b.Clz, b.ByteSwap, b.Not})(g.value(ir.I32))
+		return pick(g, []func(ir.Value) ir.Value{b.Clz, b.ByteSwap, b.Not})(g.value(t))
 	case 3:
 		return b.SignExtend(g.anyType(), g.value(t), 8<<g.IntN(3))
 	case 4:
@@ -185,12 +203,15 @@ func (g *Generator) expression() ir.Value {
 		return b.Add(g.value(t), b.Shl(g.value(t), b.Const(g.Uint32N(5))))
 	case 9:
 		return b.Add(g.value(ir.I32), g.truth())
+	case 10:
+		return pick(g, []binary{b.MulHighU, b.MulHighS})(g.value(ir.I64), g.value(ir.I64))
 	}
 	return pick(g, []binary{b.Add, b.Add, b.Sub, b.Sub, b.Mul, b.DivU, b.DivS, b.And, b.Or, b.Xor})(g.value(t), g.value(t))
 }
 
 func (g *Generator) flags() {
-	switch b, x, y := &g.b, g.value(ir.I32), g.value(ir.I32); g.IntN(7) {
+	t := min(g.anyType(), g.Word)
+	switch b, x, y := &g.b, g.value(t), g.value(t); g.IntN(7) {
 	case 0:
 		b.FlagsAdd(x, y)
 	case 1:
@@ -212,13 +233,13 @@ func (g *Generator) base() ir.Value {
 	var base ir.Value
 	switch choice := g.IntN(40); {
 	case choice == 0:
-		base = g.value(ir.I32)
+		base = g.value(g.Word)
 	case choice < 28 && len(g.bases) > 0:
 		return pick(g, g.bases)
 	case choice < 32:
-		base = b.Const(g.address())
+		base = g.word(g.address())
 	default:
-		base = b.Add(b.And(g.value(ir.I32), b.Const(pick(g, []uint32{0xc, 0xc, 0xfc, 0x1ffc, 7}))), b.Const(g.address()))
+		base = b.Add(b.And(g.value(g.Word), g.word(pick(g, []uint64{0xc, 0xc, 0xfc, 0x1ffc, 7}))), g.word(g.address()))
 	}
 	g.bases = append(g.bases, g.keep(base))
 	return base
@@ -227,14 +248,14 @@ func (g *Generator) base() ir.Value {
 func (g *Generator) access() {
 	b, address := &g.b, g.base()
 	if g.IntN(4) > 0 {
-		address = b.Add(address, b.Const(pick(g, []uint32{1, 4, 4, 4, 4, 64})*(g.Uint32N(12)-6)))
+		address = b.Add(address, g.word(pick(g, []uint64{1, 4, 4, 4, 4, 64})*(g.Uint64N(12)-6)))
 	}
 	access := pick(g, []ir.Access{ir.Byte1, ir.Byte2, ir.Byte4, ir.Byte4, ir.Byte4, ir.Byte8})
 	access |= pick(g, []ir.Access{0, 0, 0, 0, ir.Signed, ir.Signed, ir.Aligned})
 	switch choice := g.IntN(10); {
 	case choice == 0:
 		// Readable may differ between back ends at the two ends of the address space.
-		inner := b.Add(b.And(address, b.Const(0x7fffffff)), b.Const(4))
+		inner := b.Or(b.And(address, g.word(^uint64(1<<24))), g.word(4))
 		g.keep(b.Readable(access, inner))
 		g.keep(b.Peek(access, address))
 	case choice < 6:
@@ -243,7 +264,7 @@ func (g *Generator) access() {
 		b.Store(access, address, g.value(ir.I32+ir.Type(access.Size()/8)))
 	}
 	if g.IntN(4) == 0 {
-		b.Set(pick(g, Slots), address)
+		b.Set(g.slot(), address)
 		g.bases = append(g.bases, address)
 	}
 }

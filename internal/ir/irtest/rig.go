@@ -13,12 +13,19 @@ import (
 	"goldrun/internal/ir"
 )
 
-// The memory of a Rig: writable pages, then one of constants.
+// The data of a Rig is writable pages, then one of constants.
 const (
-	DataAddress     = 0x10000
-	ConstantAddress = DataAddress + 6*memory.PageSize
-	dataEnd         = ConstantAddress + memory.PageSize
+	writableSize = 6 * memory.PageSize
+	dataSize     = writableSize + memory.PageSize
 )
+
+// dataAddress puts a 64-bit rig's data across a multiple of 4 GiB.
+func dataAddress(word ir.Type) ir.Address {
+	if word == ir.I64 {
+		return 3<<32 - writableSize/2
+	}
+	return 0x10000
+}
 
 // Rig is a State and a Memory with a back end on them.
 type Rig struct {
@@ -28,31 +35,31 @@ type Rig struct {
 	start   *memory.Snapshot
 }
 
-// NewRig returns a rig with the interpreter for its back end. All rigs have the same memory.
-func NewRig(t testing.TB) *Rig {
-	arena, err := native.NewArena()
+// NewRig returns a rig with the interpreter for its back end. All rigs of one width have the same memory.
+func NewRig(t testing.TB, word ir.Type) *Rig {
+	arena, err := native.NewArena(word)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { arena.Close() })
-	mem := memory.New(arena)
-	mem.Map(DataAddress, ConstantAddress-DataAddress, memory.Read|memory.Write)
-	mem.Map(ConstantAddress, memory.PageSize, memory.Read|memory.Execute)
+	mem, start := memory.New(arena), dataAddress(word)
+	mem.Map(start, writableSize, memory.Read|memory.Write)
+	mem.Map(start+writableSize, memory.PageSize, memory.Read|memory.Execute)
 	mem.Map(0, memory.PageSize, memory.Read|memory.Write)
-	mem.Map(1<<32-memory.PageSize, memory.PageSize, memory.Read)
-	data := make([]byte, dataEnd-DataAddress)
+	mem.Map(mem.Space()-memory.PageSize, memory.PageSize, memory.Read)
+	data := make([]byte, dataSize)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
-	mem.Poke(DataAddress, data)
+	mem.Poke(start, data)
 	return &Rig{arena, mem, interp.New(arena.State, mem), mem.Snapshot()}
 }
 
 // NewGenerator returns a generator of blocks that suit a Rig.
-func NewGenerator(seed uint64, targets ...uint32) *Generator {
-	return &Generator{Rand: rand.New(rand.NewPCG(seed, 1)), Data: DataAddress, DataSize: dataEnd - DataAddress - 3000, Targets: targets}
+func NewGenerator(word ir.Type, seed uint64, targets ...ir.Address) *Generator {
+	return &Generator{Rand: rand.New(rand.NewPCG(seed, 1)), Word: word, Data: dataAddress(word), DataSize: dataSize - 3000, Targets: targets}
 }
 
 // Randomize gives the rigs their first memory and one random State, at an address.
-func (g *Generator) Randomize(address uint32, rigs ...*Rig) {
+func (g *Generator) Randomize(address ir.Address, rigs ...*Rig) {
 	state := rigs[0].Arena.State[:UsedSlots]
 	for _, slot := range Slots {
 		state.Set64(slot, g.Number())
@@ -72,8 +79,11 @@ func (r *Rig) Difference(want *Rig) string {
 			return fmt.Sprintf("slot %#x is %#x, want %#x", slot, value, wanted)
 		}
 	}
-	if !bytes.Equal(r.Arena.Window[:dataEnd+memory.PageSize], want.Arena.Window[:dataEnd+memory.PageSize]) {
-		return "memory differs"
+	const compared = dataSize + 2*memory.PageSize
+	for _, start := range []ir.Address{0, dataAddress(r.Arena.Word) - memory.PageSize} {
+		if !bytes.Equal(r.Arena.Window[start:][:compared], want.Arena.Window[start:][:compared]) {
+			return "memory differs"
+		}
 	}
 	return ""
 }

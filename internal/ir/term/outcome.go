@@ -106,7 +106,7 @@ func (o *Outcome) apply(block *ir.Block, passing ir.Value) (guard Term) {
 		case ir.Call:
 			*result = o.callHelper(when, block.Helpers[op.Imm], a, b, c)
 		case ir.Jump:
-			o.jump(when, o.Word(op.Target().Address))
+			o.jump(when, o.Word(uint32(op.Target().Address)))
 		case ir.JumpIndirect:
 			o.jump(when, a)
 		case ir.Trap:

@@ -33,7 +33,7 @@ func (*Arch) Decode(code []byte, mode ir.Mode) isa.Inst {
 
 func (*Arch) Text(in *isa.Inst, at ir.Address) string {
 	operands := Operands(in)
-	return operands.Text(at)
+	return operands.Text(uint32(at))
 }
 
 func (*Arch) Listing(in *isa.Inst) string { return Operands(in).String() }

@@ -17,7 +17,7 @@ type assembler struct {
 	arm.Inst
 	tokens   []string
 	failed   bool
-	at       uint32
+	at       ir.Address
 	function func(name string) (ir.Location, bool)
 }
 
@@ -98,7 +98,7 @@ func (a *assembler) operands(name string) {
 		a.Rt = a.register()
 		a.address()
 	case op == arm.B || op == arm.BL:
-		a.Operand, a.Imm = arm.OperandImm, a.target()-a.PC(a.at)
+		a.Operand, a.Imm = arm.OperandImm, a.target()-a.PC(uint32(a.at))
 	case op == arm.BX || op == arm.BLX:
 		a.Operand, a.Rm = arm.OperandReg, a.register()
 	case op.Between(arm.SVC, arm.UDF):
@@ -233,7 +233,7 @@ func (a *assembler) target() uint32 {
 	if len(a.tokens) > 0 {
 		if entry, ok := a.function(a.tokens[0]); ok && isThumb(entry.Mode()) == a.Thumb {
 			a.next()
-			return entry.PC()
+			return uint32(entry.PC())
 		}
 	}
 	return a.constant() &^ 1

@@ -19,6 +19,7 @@ func slotsOf(regs ...arm.Reg) (slots []ir.Slot) {
 
 var registers = func() *isa.Registers {
 	r := &isa.Registers{
+		Word:    ir.I32,
 		General: ir.SlotRange(lift.SlotR0, ir.Slot(arm.PC)), Float: ir.SlotRange(lift.SlotS0, 64),
 		Outcomes: ir.FlagSlots.Union(ir.SlotsOf(lift.SlotFPFlags)), FloatFlags: ir.SlotsOf(lift.SlotFPFlags),
 		Stack: lift.RegSlot(arm.SP), Link: lift.RegSlot(arm.LR),

@@ -29,7 +29,7 @@ func (m *Model) DebugView(state ir.State) isa.DebugView {
 	}
 	add(core, "sp", "data_ptr", func() uint32 { return cpu.Reg(arm.SP) }, func(value uint32) { cpu.SetReg(arm.SP, value) })
 	add(core, "lr", "int", func() uint32 { return cpu.Reg(arm.LR) }, func(value uint32) { cpu.SetReg(arm.LR, value) })
-	add(core, "pc", "code_ptr", cpu.PC, func(value uint32) { cpu.SetLocation(lift.At(value&^1, cpu.Thumb(), cpu.IT())) })
+	add(core, "pc", "code_ptr", func() uint32 { return uint32(cpu.PC()) }, func(value uint32) { cpu.SetLocation(lift.At(ir.Address(value&^1), cpu.Thumb(), cpu.IT())) })
 	add(core, status, "int", func() uint32 {
 		bits := fixed | cpu.APSR() | lift.ITBits(cpu.IT())
 		if cpu.Thumb() {

@@ -213,16 +213,16 @@ func (d *draft) setOffset(text string) (isa.Outcome, error) {
 
 func (editor) WithTarget(original *isa.Inst, at ir.Address, to ir.Location) (isa.Inst, error) {
 	in := Operands(original)
-	target, thumb, pc := to.PC(), isThumb(to.Mode()), in.PC(at)
+	target, thumb, pc := to.PC(), isThumb(to.Mode()), in.PC(uint32(at))
 	switch {
 	case in.Flow() == arm.FlowCall && thumb == in.Thumb:
-		in.Op, in.Imm = arm.BL, target-pc
+		in.Op, in.Imm = arm.BL, uint32(target-ir.Address(pc))
 	case in.Flow() == arm.FlowCall:
-		in.Op, in.Imm = arm.BLX, target-pc&^3
+		in.Op, in.Imm = arm.BLX, uint32(target-ir.Address(pc&^3))
 	case thumb != in.Thumb:
 		return isa.Inst{}, errors.New("the target is in the other instruction set, which this branch cannot enter")
 	default:
-		in.Imm = target - pc
+		in.Imm = uint32(target - ir.Address(pc))
 	}
 	return Edited(in), nil
 }

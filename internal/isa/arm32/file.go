@@ -117,7 +117,7 @@ func (a *Arch) Entry(image []byte, at ir.Address) ir.Address {
 	if a.Attributes.Profile != ProfileM || len(image) < 8 {
 		return at
 	}
-	return binary.LittleEndian.Uint32(image[4:]) // the reset vector
+	return ir.Address(binary.LittleEndian.Uint32(image[4:])) // the reset vector
 }
 
 func (*Arch) Mapping(symbol string) (mode ir.Mode, isCode bool) {

@@ -19,7 +19,7 @@ const address = 0x1000
 // slots that its Effects write, and depend only on those that they read. The terms of the sequence, turned
 // back into IR, must give the same values.
 func CheckMeanings(t *testing.T, arch isa.Arch, sequences int, draw func(*rand.Rand) isa.Inst) {
-	c := checker{T: t, arch: arch, rig: irtest.NewRig(t), Generator: irtest.NewGenerator(1)}
+	c := checker{T: t, arch: arch, rig: irtest.NewRig(t, arch.Convention().Word), Generator: irtest.NewGenerator(arch.Convention().Word, 1)}
 	compared := 0
 	for range sequences {
 		start := c.randomState()

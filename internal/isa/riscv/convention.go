@@ -23,6 +23,7 @@ func newConvention(features Features, hardFloat bool) isa.Convention {
 		general, arguments, alignment = 15, 6, 4
 	}
 	registers := &isa.Registers{
+		Word:    ir.I32,
 		General: slotRange(RA, general), Float: slotRange(F0, 32), Stack: RegSlot(SP), Link: RegSlot(RA),
 		Hot:    slotsOf(A0+5, A0+4, A0, S0, SP, A0+3, A0+2, A0+1, S0+1),
 		Status: []isa.Register{{Name: "the floating-point status", Slot: SlotFloatStatus}, {Name: "frm", Slot: SlotFRM}},

@@ -89,7 +89,7 @@ func (l *lifter) lift() {
 	case op == LUI:
 		l.setReg(in.Rd, l.Const(uint32(in.Imm)<<12))
 	case op == AUIPC:
-		l.setReg(in.Rd, l.Const(l.site.Address+uint32(in.Imm)<<12))
+		l.setReg(in.Rd, l.Const(uint32(l.site.Address+ir.Address(in.Imm)<<12)))
 	case op.Between(JAL, BRANCH):
 		l.branch()
 	case op.Between(LB, FSW):
@@ -236,12 +236,12 @@ func (l *lifter) unary(x ir.Value) ir.Value {
 
 func (l *lifter) branch() {
 	in := l.in
-	target := ir.Location{Address: l.site.Address + ir.Address(in.Offset)}
-	link := func() { l.setReg(in.Rd, l.Const(l.site.Next.Address)) }
+	target := ir.Location{Address: ir.Address(uint32(l.site.Address) + uint32(in.Offset))}
+	link := func() { l.setReg(in.Rd, l.Const(uint32(l.site.Next.Address))) }
 	misaligned := func(target ir.Value) { l.Trap(&Trap{TrapMisalignedJump, *in, l.site}, target) }
 	jump := func() {
 		if l.wordsOnly && target.Address%4 != 0 {
-			misaligned(l.Const(target.Address))
+			misaligned(l.Const(uint32(target.Address)))
 			return
 		}
 		if in.Op == JAL {

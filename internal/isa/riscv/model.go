@@ -67,7 +67,7 @@ func (m *Model) DebugView(state ir.State) isa.DebugView {
 	}
 	add("cpu", Zero.String(), "int", func() uint32 { return 0 }, func(uint32) {})
 	addSlots("cpu", "int", m.arch.convention.General)
-	add("cpu", "pc", "code_ptr", func() uint32 { return state.Location().PC() }, func(value uint32) { state.SetLocation(ir.At(value, 0)) })
+	add("cpu", "pc", "code_ptr", func() uint32 { return uint32(state.Location().PC()) }, func(value uint32) { state.SetLocation(ir.At(ir.Address(value), 0)) })
 	if m.arch.Features().Has(F) {
 		addSlots("fpu", "ieee_single", m.arch.convention.Float)
 		add("fpu", "fcsr", "int", func() uint32 { return ReadFCSR(state) }, func(value uint32) { WriteFCSR(state, value) })

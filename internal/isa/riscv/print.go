@@ -19,7 +19,9 @@ var (
 )
 
 // Text disassembles the instruction at an address, with the assembler's usual short forms.
-func (in *Inst) Text(address uint32) string { return in.format(isa.Hex(address + uint32(in.Offset))) }
+func (in *Inst) Text(address ir.Address) string {
+	return in.format(isa.Hex(uint32(address) + uint32(in.Offset)))
+}
 
 // String is Text with a target as its distance: "j .+8".
 func (in Inst) String() string { return in.format(fmt.Sprintf(".%+d", in.Offset)) }

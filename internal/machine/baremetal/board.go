@@ -43,13 +43,13 @@ func (b *board) registers() *device.Bank {
 
 type busOf struct{ *board }
 
-func (b busOf) Load(address, size uint32) (uint32, bool) {
+func (b busOf) Load(address, size ir.Address) (uint32, bool) {
 	value, ok := b.registers().Load(address, size)
 	b.noteUse(ok)
 	return value, ok
 }
 
-func (b busOf) Store(address, size, value uint32) bool {
+func (b busOf) Store(address, size ir.Address, value uint32) bool {
 	ok := b.registers().Store(address, size, value)
 	b.noteUse(ok)
 	return ok
@@ -62,9 +62,9 @@ func (b *board) noteUse(used bool) {
 	}
 }
 
-func (b *board) PC() uint32    { return b.machine.engine.CPU.PC() }
-func (b *board) Clock() uint64 { return b.machine.readClock() }
-func (b *board) Attend()       { b.machine.engine.Yield() }
+func (b *board) PC() ir.Address { return b.machine.engine.CPU.PC() }
+func (b *board) Clock() uint64  { return b.machine.readClock() }
+func (b *board) Attend()        { b.machine.engine.Yield() }
 
 func (b *board) Transmit(character byte) { b.machine.emitCharacter(character) }
 
@@ -86,12 +86,12 @@ func (b *board) Line(line int) device.Line {
 // MayBeRegister keeps stray pointers, overflowing stacks and missing RAM from passing for registers.
 func (b *board) MayBeRegister(address ir.Address, access memory.Perm) bool {
 	const nearNull = 0x10000
-	nearMemory := uint32(0x1000)
+	nearMemory := ir.Address(0x1000)
 	if access == memory.Read { // a chip's serial number may lie just below its RAM
 		nearMemory = 0x400
 	}
-	for _, near := range []uint32{address - nearMemory, address + nearMemory} {
-		if perm, _ := b.machine.engine.Memory.PermAt(near); perm&memory.Write != 0 && !b.machine.isUsersRegion(near) {
+	for _, near := range []ir.Address{address - nearMemory, address + nearMemory} {
+		if perm, _ := b.machine.engine.Memory.PermAt(near % (1 << 32)); perm&memory.Write != 0 && !b.machine.isUsersRegion(near) {
 			return false
 		}
 	}

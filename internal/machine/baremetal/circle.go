@@ -94,7 +94,7 @@ func (m *Machine) addressesIn(done *term.Outcome) (addresses []term.Term, fixed 
 	varies := func(t term.Term) bool {
 		load := done.Node(t)
 		rest, address := done.Split(load.Args[0])
-		isLiteral := rest == 0 && m.engine.Memory.Check(uint32(address), 1, memory.Write) != nil
+		isLiteral := rest == 0 && m.engine.Memory.Check(ir.Address(address), 1, memory.Write) != nil
 		return load.Kind == ir.Peek && !isLiteral
 	}
 	for _, access := range slices.Concat(done.Loads, done.Stores) {

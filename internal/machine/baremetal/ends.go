@@ -16,7 +16,7 @@ import (
 type progress struct {
 	inMain bool
 	// mainReturn and mainStack are the link register and the stack pointer as main found them.
-	mainReturn, mainStack uint32
+	mainReturn, mainStack ir.Address
 	// leaving is set once main has returned or _exit is called, with this status. What follows, such
 	// as flushing buffers, still runs, but firmware that then comes to rest has exited.
 	leaving    bool
@@ -32,7 +32,7 @@ type progress struct {
 // landmarks are the addresses at which the machine looks at the run.
 type landmarks struct {
 	hook engine.Hook
-	at   map[uint32]landmark
+	at   map[ir.Address]landmark
 }
 
 // landmark is a set of things that an address is.
@@ -47,7 +47,7 @@ const (
 )
 
 func (m *Machine) findLandmarks() error {
-	marks := map[uint32]landmark{}
+	marks := map[ir.Address]landmark{}
 	for _, name := range m.config.StopAt {
 		addresses, err := m.unwinder.findStop(name)
 		if err != nil {
@@ -94,7 +94,7 @@ func (m *Machine) reachLandmark() {
 	case mark&schedulerEntry != 0:
 		m.scheduling = true
 	case mark&exitEntry != 0:
-		m.leaving, m.exitStatus = true, cpu.Argument(0)
+		m.leaving, m.exitStatus = true, uint32(cpu.Argument(0))
 	case mark&mainEntry != 0 && m.leaving:
 		m.exit(m.exitStatus)
 	case mark&mainEntry != 0 && !m.inMain:
@@ -106,13 +106,13 @@ func (m *Machine) reachLandmark() {
 
 func (m *Machine) deliverArguments() {
 	cpu := m.engine.CPU
-	argc, argv, err := m.host.DeliverArguments(cpu.Argument(0), cpu.Argument(1))
+	argc, argv, err := m.host.DeliverArguments(uint32(cpu.Argument(0)), ir.Address(cpu.Argument(1)))
 	if err != nil {
 		m.stop(machine.Stop{Kind: machine.Unsupported, Message: err.Error()})
 		return
 	}
-	cpu.SetArgument(0, argc)
-	cpu.SetArgument(1, argv)
+	cpu.SetArgument(0, uint64(argc))
+	cpu.SetArgument(1, uint64(argv))
 }
 
 // returnsFromMain reports whether main has just returned, and if so sees to it.
@@ -125,7 +125,7 @@ func (m *Machine) returnsFromMain() bool {
 		m.stop(schedulerFailure)
 		return true
 	}
-	m.inMain, m.leaving, m.exitStatus = false, true, cpu.Result()
+	m.inMain, m.leaving, m.exitStatus = false, true, uint32(cpu.Result())
 	if main := m.object.Function("main"); main != nil {
 		if size, known := main.ResultSize(); known && size == 0 {
 			m.exitStatus = 0

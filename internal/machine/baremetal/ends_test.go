@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 )
 
@@ -19,11 +20,11 @@ type scene struct {
 	within       uint64 // instructions, if that matters
 }
 
-func stub(address, value uint32) machine.Config {
-	return machine.Config{Stubs: []machine.Stub{{Address: address, Value: value}}}
+func stub(address ir.Address, value uint32) machine.Config {
+	return machine.Config{Stubs: []machine.Stub{{Address: uint32(address), Value: value}}}
 }
 
-func region(address, size uint32) machine.Config {
+func region(address, size ir.Address) machine.Config {
 	return machine.Config{Regions: []machine.Region{{Address: address, Size: size}}}
 }
 

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/baremetal/core"
 	"goldrun/internal/program"
@@ -37,10 +38,10 @@ var (
 type standing struct {
 	machine.Stop
 	// loop names the endless loop of a thread that is Idle. It is 0 for one that has ended.
-	loop uint32
+	loop ir.Address
 	// round is set for a thread that is in some other loop within that one, which it may never leave.
 	// It has the addresses that show, by running, that it does.
-	round []uint32
+	round []ir.Address
 }
 
 func waitsForEver(who string) standing {
@@ -71,7 +72,7 @@ func (m *Machine) judgeRest(how manner) standing {
 	return found
 }
 
-func (m *Machine) restIn(loop uint32) machine.Rest {
+func (m *Machine) restIn(loop ir.Address) machine.Rest {
 	if m.scheduling || len(m.threads.parked) > 0 {
 		return machine.Rest{Reached: true}
 	}
@@ -177,7 +178,7 @@ func (m *Machine) judgeLoops(calls []call) (found standing, decided bool) {
 	}
 	found = standing{Stop: machine.Stop{Kind: machine.Idle, Message: "the firmware rests in " + where}, loop: loop.Head, round: loop.Beyond}
 	if found.round == nil && slices.ContainsFunc(calls[:depth], func(c call) bool { return c.loop() != nil }) {
-		found.round = []uint32{host.At(host.at).End()}
+		found.round = []ir.Address{host.At(host.at).End()}
 	}
 	return found, true
 }

@@ -9,6 +9,7 @@ import (
 
 	"goldrun/internal/engine"
 	"goldrun/internal/fixture/fuzz"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
@@ -59,7 +60,7 @@ func meddle(e *engine.Engine, random *rand.Rand) {
 		}
 		e.Memory.Poke(meddlerData, parameters)
 		for i, name := range meddlerNames {
-			e.Memory.Poke(meddlerData+64*uint32(1+i), []byte(name+"\x00"))
+			e.Memory.Poke(meddlerData+64*ir.Address(1+i), []byte(name+"\x00"))
 		}
 		(lift.CPU{State: e.CPU.State}).SetReg(0, []uint32{1, 1, 1, 2, 3, 4, 5, 5, 6, 6, 7, 8, 9, 10, 12, 13, 14, 15, 16, 17, 18, 19, 21, 22, 48, 49}[random.IntN(26)])
 		if random.IntN(8) != 0 {

@@ -9,6 +9,7 @@ import (
 
 	"goldrun/internal/engine/memory"
 	"goldrun/internal/fixture"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/baremetal"
 )
@@ -23,28 +24,28 @@ var layouts = []struct {
 	name, memory  string
 	first, last   string // commands around the usual sections
 	flags         string
-	ram, rom, gap []uint32
+	ram, rom, gap []ir.Address
 }{
 	{name: "heap and stack reserved", memory: stm32Memory, first: stackOnTop,
-		last: "._user_heap_stack : { . += 0x600; } > RAM", ram: []uint32{0x20000000, 0x20010000, 0x2001fffc}, rom: []uint32{0, 0x08070000}, gap: []uint32{0x20020000, 0x1ffffffc}},
-	{name: "stripped", memory: stm32Memory, first: stackOnTop, flags: "-s", ram: []uint32{0x20010000}, rom: []uint32{0x08000000}, gap: []uint32{0x20020000}},
+		last: "._user_heap_stack : { . += 0x600; } > RAM", ram: []ir.Address{0x20000000, 0x20010000, 0x2001fffc}, rom: []ir.Address{0, 0x08070000}, gap: []ir.Address{0x20020000, 0x1ffffffc}},
+	{name: "stripped", memory: stm32Memory, first: stackOnTop, flags: "-s", ram: []ir.Address{0x20010000}, rom: []ir.Address{0x08000000}, gap: []ir.Address{0x20020000}},
 	{name: "table of constructors in flash", memory: stm32Memory, first: stackOnTop,
-		last: ".init_array : { KEEP(*(.init_array)) } > FLASH", rom: []uint32{0x08000000}},
-	{name: "behind a boot loader", memory: strings.Replace(stm32Memory, "0x08000000", "0x08004000", 1), first: stackOnTop, rom: []uint32{0x08000000, 0x08004000}},
+		last: ".init_array : { KEEP(*(.init_array)) } > FLASH", rom: []ir.Address{0x08000000}},
+	{name: "behind a boot loader", memory: strings.Replace(stm32Memory, "0x08000000", "0x08004000", 1), first: stackOnTop, rom: []ir.Address{0x08000000, 0x08004000}},
 	{name: "behind a boot header", memory: strings.Replace(stm32Memory, "0x08000000", "0x10000000", 1),
-		first: stackOnTop + " .boot2 : { LONG(0x4b32b500) LONG(0x60582021) . = 256; } > FLASH", rom: []uint32{0, 0x10000100}},
+		first: stackOnTop + " .boot2 : { LONG(0x4b32b500) LONG(0x60582021) . = 256; } > FLASH", rom: []ir.Address{0, 0x10000100}},
 	{name: "stack in a RAM of its own", memory: stm32Memory + "CCM (rw) : ORIGIN = 0x10000000, LENGTH = 64K", first: "_estack = 0x10010000;",
-		ram: []uint32{0x10000000, 0x1000fffc, 0x2001fffc}, gap: []uint32{0x10010000, 0x18000000}},
+		ram: []ir.Address{0x10000000, 0x1000fffc, 0x2001fffc}, gap: []ir.Address{0x10010000, 0x18000000}},
 	{name: "stack below the data", memory: stm32Memory, first: ".stack (NOLOAD) : { . += 0x800; _estack = .; } > RAM", last: "__heap_start = _ebss + 8;",
-		ram: []uint32{0x20000000, 0x2001fffc}, gap: []uint32{0x1ffffffc}},
+		ram: []ir.Address{0x20000000, 0x2001fffc}, gap: []ir.Address{0x1ffffffc}},
 	{name: "RAM across 0x20000000", memory: "FLASH (rx) : ORIGIN = 0, LENGTH = 1M\n RAM (rwx) : ORIGIN = 0x1fff0000, LENGTH = 256K", first: stackOnTop,
-		ram: []uint32{0x1fff0000, 0x20000000, 0x2002fffc}, rom: []uint32{0, 0xffffc}, gap: []uint32{0x20030000}},
+		ram: []ir.Address{0x1fff0000, 0x20000000, 0x2002fffc}, rom: []ir.Address{0, 0xffffc}, gap: []ir.Address{0x20030000}},
 	{name: "heap in external RAM", memory: stm32Memory, first: stackOnTop + " __heap_start = 0xc0000000; __heap_end = 0xc0800000; _Min_Heap_Size = 0x30000000;",
-		ram: []uint32{0xc0000000, 0xc07ffffc}, gap: []uint32{0xc0800000, 0x30000000}},
+		ram: []ir.Address{0xc0000000, 0xc07ffffc}, gap: []ir.Address{0xc0800000, 0x30000000}},
 	{name: "flash above RAM", memory: "FLASH (rx) : ORIGIN = 0x60002000, LENGTH = 8M\n RAM (rwx) : ORIGIN = 0x20200000, LENGTH = 512K", first: stackOnTop,
-		ram: []uint32{0x20240000}, rom: []uint32{0x60002000}},
+		ram: []ir.Address{0x20240000}, rom: []ir.Address{0x60002000}},
 	{name: "all in RAM", memory: "FLASH (rwx) : ORIGIN = 0x20000000, LENGTH = 32K\n RAM (rwx) : ORIGIN = 0x20008000, LENGTH = 32K", first: stackOnTop,
-		ram: []uint32{0x2000c000}},
+		ram: []ir.Address{0x2000c000}},
 }
 
 func TestMemoryIsInferredFromLinkerScripts(t *testing.T) {
@@ -70,7 +71,7 @@ func TestMemoryIsInferredFromLinkerScripts(t *testing.T) {
 			if stop := r.Run(budget); stop != (machine.Stop{Kind: machine.Exited, Status: 42}) {
 				t.Errorf("stopped with %+v", stop)
 			}
-			for want, addresses := range map[memory.Perm][]uint32{memory.Read | memory.Write: layout.ram, memory.Read: layout.rom, 0: layout.gap} {
+			for want, addresses := range map[memory.Perm][]ir.Address{memory.Read | memory.Write: layout.ram, memory.Read: layout.rom, 0: layout.gap} {
 				for _, address := range addresses {
 					if got, _ := r.Engine().Memory.PermAt(address); got&^memory.Execute != want {
 						t.Errorf("%#x has the permissions %b, want %b", address, got, want)

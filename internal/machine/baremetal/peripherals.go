@@ -20,8 +20,8 @@ func (m *Machine) addRegions() {
 	for _, region := range m.config.Regions {
 		end := uint64(region.Address) + uint64(region.Size)
 		for page := uint64(region.Address) &^ (memory.PageSize - 1); page < min(end, 1<<32); page += memory.PageSize {
-			if _, mapped := mem.PermAt(uint32(page)); !mapped {
-				mem.Map(uint32(page), memory.PageSize, 0)
+			if _, mapped := mem.PermAt(ir.Address(page)); !mapped {
+				mem.Map(ir.Address(page), memory.PageSize, 0)
 			}
 		}
 		mem.Protect(region.Address, region.Size, memory.Read|memory.Write|memory.Execute)
@@ -41,7 +41,7 @@ func (m *Machine) addRegisters() {
 			m.Attach(region.Address, min(region.Size, room), registerFile{mem})
 		}
 	}
-	registers := map[uint32]*register{}
+	registers := map[ir.Address]*register{}
 	at := func(address ir.Address) *register {
 		if registers[address] == nil {
 			registers[address] = &register{machine: m, address: address}
@@ -49,10 +49,10 @@ func (m *Machine) addRegisters() {
 		return registers[address]
 	}
 	for _, stub := range m.config.Stubs {
-		at(stub.Address).value, at(stub.Address).stubbed = stub.Value, true
+		at(ir.Address(stub.Address)).value, at(ir.Address(stub.Address)).stubbed = stub.Value, true
 	}
 	for _, address := range m.config.UARTs {
-		at(address).prints = true
+		at(ir.Address(address)).prints = true
 	}
 	// Where registers are narrower than a word, each hides the rest of the one below it.
 	for _, address := range slices.Sorted(maps.Keys(registers)) {
@@ -63,11 +63,12 @@ func (m *Machine) addRegisters() {
 // register is a stub, a UART's data register or both.
 type register struct {
 	machine         *Machine
-	address, value  uint32
+	address         ir.Address
+	value           uint32
 	stubbed, prints bool
 }
 
-func (r *register) Load(address, _ uint32) (uint32, bool) {
+func (r *register) Load(address, _ ir.Address) (uint32, bool) {
 	if !r.stubbed {
 		if character, ok := r.machine.host.ReadCharacter(); ok {
 			return uint32(character), true
@@ -76,7 +77,7 @@ func (r *register) Load(address, _ uint32) (uint32, bool) {
 	return r.value >> (8 * (address - r.address)), true
 }
 
-func (r *register) Store(address, _, value uint32) bool {
+func (r *register) Store(address, _ ir.Address, value uint32) bool {
 	if r.prints && address == r.address {
 		r.machine.emitCharacter(byte(value))
 	}
@@ -91,16 +92,16 @@ func (m *Machine) emitCharacter(character byte) {
 // registerFile is a region among the peripherals. It is plain memory, but its polls are noticed.
 type registerFile struct{ memory *memory.Memory }
 
-func (f registerFile) Load(address, size uint32) (uint32, bool) {
+func (f registerFile) Load(address, size ir.Address) (uint32, bool) {
 	return uint32(f.memory.Peek(address, size)), true
 }
 
-func (f registerFile) Store(address, size, value uint32) bool {
+func (f registerFile) Store(address, size ir.Address, value uint32) bool {
 	return f.memory.Poke(address, binary.LittleEndian.AppendUint32(nil, value)[:size]) == nil
 }
 
 // Attach adds a peripheral. Firmware that polls it without end is told apart from idle firmware.
-func (m *Machine) Attach(address, size uint32, device memory.Device) {
+func (m *Machine) Attach(address, size ir.Address, device memory.Device) {
 	m.engine.Memory.Attach(address, size, peripheral{m, device})
 }
 
@@ -109,7 +110,7 @@ type peripheral struct {
 	device  memory.Device
 }
 
-func (p peripheral) Load(address, size uint32) (uint32, bool) {
+func (p peripheral) Load(address, size ir.Address) (uint32, bool) {
 	m := p.machine
 	m.encounters++
 	value, ok := p.device.Load(address, size)
@@ -124,7 +125,7 @@ func (p peripheral) Load(address, size uint32) (uint32, bool) {
 	return value, true
 }
 
-func (p peripheral) Store(address, size, value uint32) bool {
+func (p peripheral) Store(address, size ir.Address, value uint32) bool {
 	p.machine.encounters++
 	p.machine.note(access{address: address, written: true})
 	ok := p.device.Store(address, size, value)
@@ -148,8 +149,9 @@ type polls struct {
 }
 
 type access struct {
-	pc, address, value uint32
-	written            bool
+	pc, address ir.Address
+	value       uint32
+	written     bool
 }
 
 func (m *Machine) note(a access) {

@@ -38,8 +38,8 @@ const (
 
 // watchdog is the state of the search for endless loops.
 type watchdog struct {
-	quietSince  uint64 // the count at the last output
-	console     uint32 // the register that took it, if one did
+	quietSince  uint64     // the count at the last output
+	console     ir.Address // the register that took it, if one did
 	nextMarker  uint64
 	nextScan    uint64 // for RTT
 	tickStart   uint64 // the count at which it last rested until a tick
@@ -81,7 +81,7 @@ type marker struct {
 	disturbances uint64
 }
 
-func (p *marker) address() uint32 { return p.registers[ir.SlotAddress] &^ 1 }
+func (p *marker) address() ir.Address { return ir.State(p.registers[:]).Location().PC() }
 
 // lapHook breaks where a marker was set, if the core registers are as they were, and where a round is complete.
 type lapHook struct {

@@ -37,7 +37,7 @@ const shortestScan, longestScan, scansPerDoubling = 1 << 7, 1 << 12, 1 << 10
 
 // rtt is the part of the state that concerns RTT.
 type rtt struct {
-	rttBlock uint32 // 0 until it is found
+	rttBlock ir.Address // 0 until it is found
 	// consoleUsed is set once standard output has had other text. The same text may go both ways, so RTT's
 	// then goes to standard error.
 	consoleUsed bool
@@ -98,7 +98,7 @@ func (m *Machine) scanForRTT() {
 	m.nextScan = count + min(max(count/scansPerDoubling, shortestScan), longestScan)
 	var text [memory.PageSize + len(rttID)]byte
 	for page := range mem.Differences(m.probeRTT.scanned) {
-		start := page - uint32(len(rttID)) // the id may begin on the page before
+		start := page - ir.Address(len(rttID)) // the id may begin on the page before
 		clear(text[:len(rttID)])
 		_ = mem.Inspect(start, text[:len(rttID)]) // unmapped, it shows as zeros
 		_ = mem.Inspect(page, text[len(rttID):])
@@ -107,8 +107,8 @@ func (m *Machine) scanForRTT() {
 			if found < 0 {
 				break
 			}
-			if from += found; m.isRTTBlock(start + uint32(from)) {
-				m.rttBlock = start + uint32(from)
+			if from += found; m.isRTTBlock(start + ir.Address(from)) {
+				m.rttBlock = start + ir.Address(from)
 			}
 		}
 	}
@@ -129,7 +129,7 @@ func (m *Machine) isRTTBlock(address ir.Address) bool {
 	return address%4 == 0 && bytes.HasPrefix(header[:], []byte(rttID)) && rings > 0 && rings <= 1<<8
 }
 
-func (m *Machine) noteRTTWrite(address, size uint32, _ memory.Perm) {
+func (m *Machine) noteRTTWrite(address, size ir.Address, _ memory.Perm) {
 	field := (address - m.rttBlock - rttFirstRing) % rttRingSize
 	if m.rttBlock != 0 && field <= ringWritten && ringWritten < field+size && m.isRTTBlock(m.rttBlock) {
 		m.drainRTT()
@@ -138,17 +138,17 @@ func (m *Machine) noteRTTWrite(address, size uint32, _ memory.Perm) {
 
 func (m *Machine) drainRTT() {
 	mem := m.engine.Memory
-	for index := range min(uint32(mem.Peek(m.rttBlock+rttUpCount, 4)), rttMostRings) {
+	for index := range min(ir.Address(mem.Peek(m.rttBlock+rttUpCount, 4)), rttMostRings) {
 		ring := m.rttBlock + rttFirstRing + index*rttRingSize
-		field := func(offset uint32) uint32 { return uint32(mem.Peek(ring+offset, 4)) }
+		field := func(offset ir.Address) ir.Address { return ir.Address(mem.Peek(ring+offset, 4)) }
 		buffer, length, written, read := field(ringBuffer), field(ringLength), field(ringWritten), field(ringRead)
 		if written == read || written >= length || read >= length || mem.Check(buffer, length, memory.Read) != nil {
 			continue
 		}
-		mem.Poke(ring+ringRead, binary.LittleEndian.AppendUint32(nil, written))
+		mem.Poke(ring+ringRead, binary.LittleEndian.AppendUint32(nil, uint32(written)))
 		if index == 0 {
 			text := make([]byte, (written+length-read)%length)
-			untilEnd := min(uint32(len(text)), length-read)
+			untilEnd := min(ir.Address(len(text)), length-read)
 			_, _ = mem.Inspect(buffer+read, text[:untilEnd]), mem.Inspect(buffer, text[untilEnd:]) // checked above
 			m.emitRTT(text)
 		}

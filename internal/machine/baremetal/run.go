@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"goldrun/internal/engine"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/baremetal/core"
@@ -133,8 +134,8 @@ func (m *Machine) checkStall() {
 func (m *Machine) callHost(trap isa.Trap) {
 	m.encounters++
 	cpu := m.engine.CPU
-	operation := cpu.Argument(0)
-	result, outcome := m.host.Call(operation, cpu.Argument(1))
+	operation := uint32(cpu.Argument(0))
+	result, outcome := m.host.Call(operation, ir.Address(cpu.Argument(1)))
 	if outcome == semihost.Unknown {
 		m.stop(machine.Stop{Kind: machine.Crashed, Signal: core.SignalIllegal,
 			Message: fmt.Sprintf("%s asks for semihosting operation %#x, which does not exist", m.object.Describe(trap.Where().Address), operation)})
@@ -148,7 +149,7 @@ func (m *Machine) callHost(trap isa.Trap) {
 		m.stop(machine.Stop{Kind: machine.Exhausted, Message: fmt.Sprintf("%s has moved over %d MiB by semihosting, and little else is being done",
 			m.object.Describe(trap.Where().Address), m.host.Moved()>>20)})
 	default:
-		cpu.SetResult(result)
+		cpu.SetResult(uint64(result))
 	}
 }
 

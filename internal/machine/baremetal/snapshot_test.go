@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"goldrun/internal/engine"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/baremetal/core"
 )
@@ -87,7 +88,7 @@ func TestRandomDamageEndsCleanly(t *testing.T) {
 			var patches []machine.Patch
 			for range 1 + random.IntN(12) {
 				word := []byte{byte(random.Uint32()), byte(random.Uint32())}
-				patches = append(patches, machine.Patch{Object: r.Mappings()[0].Object, Address: code[0].Addr + random.Uint32N(size)&^1, Data: word})
+				patches = append(patches, machine.Patch{Object: r.Mappings()[0].Object, Address: code[0].Addr + ir.Address(random.Uint32N(uint32(size))&^1), Data: word})
 			}
 			var stops [2]machine.Stop
 			var registers [2]engine.Registers

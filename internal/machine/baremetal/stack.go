@@ -12,7 +12,7 @@ import (
 )
 
 // position is as much of a thread's registers as it takes to find its callers.
-type position struct{ pc, sp, lr uint32 }
+type position struct{ pc, sp, lr ir.Address }
 
 func (m *Machine) position() position {
 	cpu := m.engine.CPU
@@ -29,14 +29,14 @@ type unwinder struct {
 // routine is what has been worked out about a function. It follows from the file alone.
 type routine struct {
 	*program.Graph
-	frames map[uint32]program.StackFrame
-	loops  map[uint32]*program.Loop
+	frames map[ir.Address]program.StackFrame
+	loops  map[ir.Address]*program.Loop
 }
 
 // call is a function under way, and the instruction that it is at: in all but the innermost, a call.
 type call struct {
 	*routine
-	at uint32
+	at ir.Address
 }
 
 func (u *unwinder) routineAt(address ir.Address) *routine {
@@ -46,7 +46,7 @@ func (u *unwinder) routineAt(address ir.Address) *routine {
 	}
 	if u.routines[function] == nil {
 		graph := function.Graph()
-		u.routines[function] = &routine{graph, graph.StackFrames(), map[uint32]*program.Loop{}}
+		u.routines[function] = &routine{graph, graph.StackFrames(), map[ir.Address]*program.Loop{}}
 	}
 	return u.routines[function]
 }
@@ -82,7 +82,7 @@ func (u *unwinder) callsAt(from position) (calls []call) {
 		if !known || current.Function.Name == "main" || frame.Link == 0 && len(calls) > 1 {
 			break
 		}
-		sp += uint32(frame.Size)
+		sp += ir.Address(frame.Size)
 		if frame.Link == 0 {
 			current = u.callerOf(current, from.lr)
 		} else {
@@ -93,10 +93,10 @@ func (u *unwinder) callsAt(from position) (calls []call) {
 }
 
 // savedCallerOf returns the caller and its stack pointer. Where a frame's size is unknown, it looks further up.
-func (u *unwinder) savedCallerOf(callee call, frame program.StackFrame, sp uint32) (call, uint32) {
+func (u *unwinder) savedCallerOf(callee call, frame program.StackFrame, sp ir.Address) (call, ir.Address) {
 	const word, furthest = 4, 1 << 14
 	for end := sp + furthest; ; sp += word {
-		caller := u.callerOf(callee, uint32(u.memory.Peek(sp-uint32(frame.Link), word)))
+		caller := u.callerOf(callee, ir.Address(u.memory.Peek(sp-ir.Address(frame.Link), word)))
 		if caller.routine != nil || frame.Exact || sp == end {
 			return caller, sp
 		}
@@ -104,13 +104,13 @@ func (u *unwinder) savedCallerOf(callee call, frame program.StackFrame, sp uint3
 }
 
 // callerOf returns the call that an address returns from, if that can have led to the callee.
-func (u *unwinder) callerOf(callee call, link uint32) call {
+func (u *unwinder) callerOf(callee call, link ir.Address) call {
 	link &^= 1
 	caller := u.routineAt(link - 1)
 	if caller == nil {
 		return call{}
 	}
-	for _, size := range [...]uint32{4, 2} {
+	for _, size := range [...]ir.Address{4, 2} {
 		if in := caller.At(link - size); in != nil && in.End() == link && in.Role == program.RoleCall {
 			if !in.Direct || u.leadsTo(in.To.PC(), callee) {
 				return call{caller, in.Addr}
@@ -121,7 +121,7 @@ func (u *unwinder) callerOf(callee call, link uint32) call {
 }
 
 // leadsTo reports whether an address starts the callee, or a function that may have left for it.
-func (u *unwinder) leadsTo(target uint32, callee call) bool {
+func (u *unwinder) leadsTo(target ir.Address, callee call) bool {
 	first := u.routineAt(target)
 	if first == nil || first == callee.routine {
 		return true

@@ -20,7 +20,7 @@ func (u *unwinder) findStop(name string) (addresses []ir.Address, err error) {
 		addresses = append(addresses, symbol.Addr&^1)
 	}
 	if address, err := number.Address(name); err == nil {
-		addresses = append(addresses, address&^1)
+		addresses = append(addresses, ir.Address(address&^1))
 	}
 	if addresses != nil {
 		return addresses, nil
@@ -57,7 +57,7 @@ func (r *routine) stops(isOnLine func(source.Position) bool) (addresses []ir.Add
 		switch isHead := loop != nil && loop.Head == in.Addr; {
 		case isHead && loop.Shown != in.Addr: // the line is only borrowed
 		case isHead && loop.Last:
-			return []uint32{in.Addr}
+			return []ir.Address{in.Addr}
 		case in.Role != program.RolePlain:
 			addresses = append(addresses, in.Addr)
 		}
@@ -66,10 +66,10 @@ func (r *routine) stops(isOnLine func(source.Position) bool) (addresses []ir.Add
 }
 
 // nameOfLoop returns a value for --stop-at that names the head of a loop and nothing else.
-func (u *unwinder) nameOfLoop(head uint32) string {
+func (u *unwinder) nameOfLoop(head ir.Address) string {
 	at, known := u.object.Position(head)
 	isOnLine := func(other source.Position) bool { return other.Line == at.Line && other.File == at.File }
-	if r := u.routineAt(head); known && r != nil && len(u.object.Frames(head)) == 1 && slices.Equal(r.stops(isOnLine), []uint32{head}) {
+	if r := u.routineAt(head); known && r != nil && len(u.object.Frames(head)) == 1 && slices.Equal(r.stops(isOnLine), []ir.Address{head}) {
 		return fmt.Sprintf("%s:%d", path.Base(at.File), at.Line)
 	}
 	return fmt.Sprintf("%#x", head)

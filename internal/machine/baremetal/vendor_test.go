@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/machine"
 	"goldrun/internal/program"
@@ -35,7 +36,7 @@ func asVendorLinks(t *testing.T, path string, keil bool) *program.Object {
 	get(0, &header)
 	get(header.Phoff, &first)
 	variables, _ := open(t, path).Section(".data")
-	first.Filesz = variables.Offset + variables.Size - first.Off
+	first.Filesz = uint32(variables.Offset + variables.Size - ir.Address(first.Off))
 	first.Memsz, first.Flags = first.Filesz, uint32(elf.PF_R|elf.PF_X)
 	if keil {
 		first.Memsz, first.Flags = first.Memsz+0x1000, first.Flags|uint32(elf.PF_W)
@@ -43,7 +44,7 @@ func asVendorLinks(t *testing.T, path string, keil bool) *program.Object {
 	for i := range uint32(header.Shnum) {
 		var section elf.Section32
 		at := header.Shoff + i*uint32(header.Shentsize)
-		if get(at, &section); !keil && section.Addr == variables.Addr || keil && elf.SectionType(section.Type) == elf.SHT_LOPROC+3 {
+		if get(at, &section); !keil && ir.Address(section.Addr) == variables.Addr || keil && elf.SectionType(section.Type) == elf.SHT_LOPROC+3 {
 			section.Type = uint32(elf.SHT_NOBITS) // IAR's variables have no bytes, and Keil's files no attributes
 			put(at, &section)
 		}

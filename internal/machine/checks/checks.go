@@ -8,6 +8,7 @@ import (
 
 	"goldrun/internal/engine"
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/program"
 )
@@ -89,7 +90,7 @@ func (c *checked) observe(ranges []machine.Region) {
 	mem := c.Engine().Memory
 	for index, r := range ranges {
 		// Watching reads too keeps a write of the value that is there from passing for no change.
-		mem.AddWatch(&memory.Watch{Address: r.Address, Size: r.Size, Access: memory.Read | memory.Write, Notify: func(address, size uint32, access memory.Perm) {
+		mem.AddWatch(&memory.Watch{Address: r.Address, Size: r.Size, Access: memory.Read | memory.Write, Notify: func(address, size ir.Address, access memory.Perm) {
 			if access == memory.Write && size <= 8 && !overlapsAny(ranges[:index], address, size) {
 				c.emitWrite(fmt.Appendf(nil, "%#x = %#0*x\n", address, int(2*size), mem.Stored(address, size)))
 			}
@@ -97,7 +98,7 @@ func (c *checked) observe(ranges []machine.Region) {
 	}
 }
 
-func overlapsAny(ranges []machine.Region, address, size uint32) bool {
+func overlapsAny(ranges []machine.Region, address, size ir.Address) bool {
 	for _, r := range ranges {
 		if address-r.Address < r.Size || r.Address-address < size {
 			return true

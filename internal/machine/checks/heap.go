@@ -55,8 +55,8 @@ func hasAllocator(object *program.Object) bool {
 	return len(allocatorsOf(object)) > 0
 }
 
-func allocatorsOf(object *program.Object) map[uint32]allocator {
-	found := map[uint32]allocator{}
+func allocatorsOf(object *program.Object) map[ir.Address]allocator {
+	found := map[ir.Address]allocator{}
 	for kind, names := range allocatorNames {
 		for _, name := range names {
 			if symbol, ok := object.Symbol(name); ok && symbol.Kind == objfile.SymbolFunction && symbol.Size > 0 {
@@ -73,24 +73,25 @@ func allocatorsOf(object *program.Object) map[uint32]allocator {
 // allocators are the places at which the heap is looked at.
 type allocators struct {
 	hook    engine.Hook
-	entries map[*program.Object]map[uint32]allocator
+	entries map[*program.Object]map[ir.Address]allocator
 	// returns are those of some run: they outlive a restore.
-	returns map[uint32]bool
+	returns map[ir.Address]bool
 }
 
 // heap is the blocks that are allocated.
 type heap struct {
-	blocks immutable.Map[uint32, struct{}]
+	blocks immutable.Map[ir.Address, struct{}]
 	count  int
 	// latest is the block that was allocated last, and calls are those under way. Snapshots share the array.
-	latest uint32
+	latest ir.Address
 	calls  []heapCall
 }
 
 type heapCall struct {
 	action      action
-	link, stack uint32
-	block, size uint32 // its arguments
+	link, stack ir.Address
+	block       ir.Address
+	size        ir.Address // its arguments
 	keptForGood bool
 }
 
@@ -101,14 +102,14 @@ func (h *heap) equal(other *heap) bool {
 	return h.count == other.count && slices.Equal(h.calls, other.calls) && (h.calls == nil || h.latest == other.latest) && immutable.Equal(h.blocks, other.blocks)
 }
 
-func (h *heap) add(block uint32) {
+func (h *heap) add(block ir.Address) {
 	if _, known := h.blocks.Get(block); !known && block != 0 {
 		h.blocks.Set(block, struct{}{})
 		h.count, h.latest = h.count+1, block
 	}
 }
 
-func (h *heap) remove(block uint32) {
+func (h *heap) remove(block ir.Address) {
 	if _, known := h.blocks.Get(block); known {
 		h.blocks.Delete(block)
 		h.count--
@@ -116,7 +117,7 @@ func (h *heap) remove(block uint32) {
 }
 
 func (c *checked) followHeap() {
-	c.allocators = allocators{entries: map[*program.Object]map[uint32]allocator{}, returns: map[uint32]bool{}}
+	c.allocators = allocators{entries: map[*program.Object]map[ir.Address]allocator{}, returns: map[ir.Address]bool{}}
 	c.allocators.hook = engine.Hook{Order: machine.OrderMachine + 9, BeforeInstruction: func(t *engine.Translation, in *engine.Instruction) {
 		if c.allocators.returns[in.Address] || c.allocatorAt(in.Address).action != 0 {
 			t.Break(ir.None)
@@ -142,13 +143,14 @@ func (c *checked) markReturn(address ir.Address) {
 
 // registers are those that a call is made and answered in.
 type registers struct {
-	pc, link, stack uint32
-	arguments       [3]uint32
+	pc, link, stack ir.Address
+	arguments       [3]ir.Address
 }
 
 func (c *checked) registers() registers {
 	cpu := c.Engine().CPU
-	return registers{cpu.PC(), cpu.ReturnAddress() &^ 1, cpu.StackPointer(), [...]uint32{cpu.Argument(0), cpu.Argument(1), cpu.Argument(2)}}
+	argument := func(index int) ir.Address { return ir.Address(cpu.Argument(index)) }
+	return registers{cpu.PC(), cpu.ReturnAddress() &^ 1, cpu.StackPointer(), [...]ir.Address{argument(0), argument(1), argument(2)}}
 }
 
 func (c *checked) reachAllocator() {
@@ -170,7 +172,7 @@ func (c *checked) reachAllocator() {
 	}
 }
 
-func (c *checked) isKeptForGood(link uint32) bool {
+func (c *checked) isKeptForGood(link ir.Address) bool {
 	object, linked, found := machine.Locate(c.Mappings(), link-1)
 	if !found {
 		return false
@@ -179,13 +181,13 @@ func (c *checked) isKeptForGood(link uint32) bool {
 	return keepsForGood.MatchString(caller.Name)
 }
 
-func (c *checked) finishCall(call heapCall, result uint32) {
+func (c *checked) finishCall(call heapCall, result ir.Address) {
 	h := &c.heap
 	if call.action == alignsInto {
 		if result != 0 {
 			return
 		}
-		result = uint32(c.Engine().Memory.Peek(call.block, 4))
+		result = ir.Address(c.Engine().Memory.Peek(call.block, c.Engine().CPU.Word.Bytes()))
 	}
 	switch {
 	case call.action == resizes && (result != 0 || call.size == 0):

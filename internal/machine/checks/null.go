@@ -31,7 +31,7 @@ func (c *checked) guardNull() {
 	if size == 0 {
 		return
 	}
-	e.Memory.AddWatch(&memory.Watch{Size: size, Access: memory.Read | memory.Write, Notify: func(address, _ uint32, access memory.Perm) {
+	e.Memory.AddWatch(&memory.Watch{Size: size, Access: memory.Read | memory.Write, Notify: func(address, _ ir.Address, access memory.Perm) {
 		pc := e.CPU.PC()
 		if hasMain && e.CPU.State[machine.SlotInMain] == 0 || c.mayUseVectors(pc) || c.end.Final() {
 			return
@@ -52,9 +52,9 @@ func (c *checked) mayUseVectors(pc ir.Address) bool {
 }
 
 // nullZone returns how much of the first page holds nothing but vectors.
-func nullZone(object *program.Object) uint32 {
+func nullZone(object *program.Object) ir.Address {
 	const systemVectors = 16 * 4
-	size := uint32(memory.PageSize)
+	size := ir.Address(memory.PageSize)
 	for _, segment := range object.Segments {
 		if segment.Type == elf.PT_LOAD && segment.MemSize > 0 && segment.Addr > 0 {
 			size = min(size, segment.Addr)

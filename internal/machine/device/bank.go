@@ -11,7 +11,7 @@ import (
 // Board is the machine around a Bank.
 type Board interface {
 	// PC returns the address of the instruction that is running.
-	PC() uint32
+	PC() ir.Address
 	// Clock returns the time in cycles, and notes that it has had an effect.
 	Clock() uint64
 	// Transmit is output of a UART, and Receive its input, or 0.
@@ -48,7 +48,7 @@ type Connect func(*Bank) *Description
 // Observer is told of all that happens in a Bank.
 type Observer interface {
 	// Admit reports whether a register that the description lacks is to exist.
-	Admit(register uint32, access memory.Perm) bool
+	Admit(register ir.Address, access memory.Perm) bool
 	// Read and Wrote come with the whole register's value. Only the bits in lanes were accessed.
 	Read(register, lanes, value uint32)
 	Wrote(register, lanes, before, after uint32)
@@ -64,20 +64,21 @@ type Bank struct {
 
 	memory      *memory.Memory
 	description *Description
-	registers   map[uint32]*register
+	registers   map[ir.Address]*register
 	timers      []Interrupt
 }
 
 // register is all that the description says of one word.
 type register struct {
-	address, reset uint32
-	rules          []*Rule
-	pace           uint32 // what each cycle adds to a counter
-	prints         bool
-	latched        uint32
-	effects        []*Rule // that a write to this one has on others
-	lines          []int   // that such a write raises
-	enables        bool    // some interrupt depends on its bits
+	address ir.Address
+	reset   uint32
+	rules   []*Rule
+	pace    uint32 // what each cycle adds to a counter
+	prints  bool
+	latched uint32
+	effects []*Rule // that a write to this one has on others
+	lines   []int   // that such a write raises
+	enables bool    // some interrupt depends on its bits
 }
 
 // NewBank returns a bank with no registers.
@@ -87,7 +88,7 @@ func NewBank(board Board, mem *memory.Memory) *Bank {
 
 // Use sets the description, which must not change afterwards.
 func (b *Bank) Use(d *Description) {
-	b.description, b.registers, b.timers = d, map[uint32]*register{}, nil
+	b.description, b.registers, b.timers = d, map[ir.Address]*register{}, nil
 	for i := range d.Rules {
 		rule := &d.Rules[i]
 		switch r := b.define(rule.Register); rule.Kind {
@@ -139,7 +140,7 @@ func (b *Bank) define(address ir.Address) *register {
 }
 
 // find returns the register of an access and the bits that it covers, or nil if it faults.
-func (b *Bank) find(address, size uint32, access memory.Perm) (r *register, lanes uint32) {
+func (b *Bank) find(address, size ir.Address, access memory.Perm) (r *register, lanes uint32) {
 	offset := address % RegisterSize
 	if offset+size > RegisterSize {
 		return nil, 0
@@ -206,7 +207,7 @@ func (b *Bank) Peek(address, pc ir.Address) uint32 {
 	return value
 }
 
-func (b *Bank) Load(address, size uint32) (uint32, bool) {
+func (b *Bank) Load(address, size ir.Address) (uint32, bool) {
 	r, lanes := b.find(address, size, memory.Read)
 	if r == nil {
 		return 0, false
@@ -216,13 +217,13 @@ func (b *Bank) Load(address, size uint32) (uint32, bool) {
 		value = uint32(b.Board.Receive()) << (8 * (address - r.address))
 	}
 	if b.Observer != nil {
-		b.Observer.Read(r.address, lanes, value)
+		b.Observer.Read(uint32(r.address), lanes, value)
 	}
 	b.keep(r, b.kept(r)&^(pulsing&lanes))
 	return value >> (8 * (address - r.address)), true
 }
 
-func (b *Bank) Store(address, size, value uint32) bool {
+func (b *Bank) Store(address, size ir.Address, value uint32) bool {
 	r, lanes := b.find(address, size, memory.Write)
 	if r == nil {
 		return false
@@ -232,7 +233,7 @@ func (b *Bank) Store(address, size, value uint32) bool {
 	after := before&^lanes | value<<(8*(address-r.address))&lanes
 	ones := after & lanes
 	if after |= before & r.latched; b.Observer != nil {
-		b.Observer.Wrote(r.address, lanes, before, after)
+		b.Observer.Wrote(uint32(r.address), lanes, before, after)
 	}
 	if r.prints && slices.Contains(b.description.UARTs, address) {
 		b.Board.Transmit(byte(value)) // and not kept, as a read gives input

@@ -24,19 +24,19 @@ type Description struct {
 	// Registers are the words that exist, beside those that the other fields name.
 	Registers []Range
 	// Resets are the values that registers have before they are written, if not 0.
-	Resets map[uint32]uint32
+	Resets map[ir.Address]uint32
 	// Rules apply in order, so a later one wins.
 	Rules      []Rule
 	Interrupts []Interrupt
 	// UARTs are the registers whose writes are output.
-	UARTs []uint32
+	UARTs []ir.Address
 	// Memory is RAM, or flash that the firmware programs. It is never learnt.
 	Memory []Range
 	Core   Core
 	// Complete forbids learning any more.
 	Complete bool
 	// Names are for people, and have no effect.
-	Names map[uint32]string
+	Names map[ir.Address]string
 }
 
 // Core is what a chip's maker has chosen for its CPU. Nil leaves a choice open.
@@ -46,18 +46,20 @@ type Core struct {
 }
 
 // Range is the registers from First to Last.
-type Range struct{ First, Last uint32 }
+type Range struct{ First, Last ir.Address }
 
 // Rule says how some bits of a register read.
 type Rule struct {
-	Register, Bits uint32
-	Kind           Kind
+	Register ir.Address
+	Bits     uint32
+	Kind     Kind
 	// Value is that of a Constant, in the place of Bits.
 	Value uint32
 	// Source is the register that the bits depend on, and From the bits there.
-	Source, From uint32
+	Source ir.Address
+	From   uint32
 	// At confines the rule to the instruction at this address, unless it is 0.
-	At uint32
+	At ir.Address
 	// Why says what it was learnt from, for people.
 	Why string
 }
@@ -115,7 +117,8 @@ type Interrupt struct {
 	Line    int
 	Trigger Trigger
 	// Register and Bits are what the trigger looks at.
-	Register, Bits uint32
+	Register ir.Address
+	Bits     uint32
 	// Period is that of a timer, in cycles.
 	Period uint32
 	Why    string

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"goldrun/internal/fixture"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine/device"
 	"goldrun/internal/program"
 )
@@ -41,7 +42,7 @@ registers = ["0x40023808-0x40023810", "0x40023800", 0x40023804, "0x50000000"]
 `
 
 var everything = &device.Description{
-	Complete: true, Core: device.Core{PriorityBits: new(4), MPURegions: new(8)}, UARTs: []uint32{0x40004407},
+	Complete: true, Core: device.Core{PriorityBits: new(4), MPURegions: new(8)}, UARTs: []ir.Address{0x40004407},
 	Memory: []device.Range{{First: 0x30000, Last: 0x3fffc}},
 	Rules: []device.Rule{
 		{Register: 0x40000000, Bits: 0xffffffff, Value: 0x12345678},
@@ -59,7 +60,7 @@ var everything = &device.Description{
 		{Line: 2, Trigger: device.AfterWrite, Register: 0x4000251c},
 		{Line: 54, Trigger: device.Periodic, Period: 25000},
 	},
-	Resets:    map[uint32]uint32{0x40023800: 0x83},
+	Resets:    map[ir.Address]uint32{0x40023800: 0x83},
 	Registers: []device.Range{{First: 0x40023800, Last: 0x40023810}, {First: 0x50000000, Last: 0x50000000}},
 }
 
@@ -144,10 +145,10 @@ func TestSVD(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := (&device.Description{Resets: map[uint32]uint32{0x40001004: 7}}).On(chip)
-	want := &device.Description{Resets: map[uint32]uint32{}, Names: map[uint32]string{}}
-	for base, port := range map[uint32]string{0x40000000: "PORT0.", 0x40001000: "PORT1."} {
-		for offset, name := range map[uint32]string{0: "STATUS", 4: "COPY", 8: "BYTEA", 0x104: "CH[0].COUNT", 0x114: "CH[1].COUNT"} {
+	got := (&device.Description{Resets: map[ir.Address]uint32{0x40001004: 7}}).On(chip)
+	want := &device.Description{Resets: map[ir.Address]uint32{}, Names: map[ir.Address]string{}}
+	for base, port := range map[ir.Address]string{0x40000000: "PORT0.", 0x40001000: "PORT1."} {
+		for offset, name := range map[ir.Address]string{0: "STATUS", 4: "COPY", 8: "BYTEA", 0x104: "CH[0].COUNT", 0x114: "CH[1].COUNT"} {
 			want.Names[base+offset] = port + name
 			want.Add(device.Range{First: base + offset, Last: base + offset})
 		}

@@ -11,10 +11,10 @@ import (
 // resolve returns the address of a place in a program.
 func resolve(object *program.Object, place number.Place) (address ir.Address, ok bool) {
 	if place.Symbol == "" {
-		return place.Offset, place.Offset != 0
+		return ir.Address(place.Offset), place.Offset != 0
 	}
 	symbol, ok := object.Symbol(place.Symbol)
-	return symbol.Addr + place.Offset, ok
+	return symbol.Addr + ir.Address(place.Offset), ok
 }
 
 // placeOf names an address by its symbol where that leads back to it, so that a rebuild can keep it.

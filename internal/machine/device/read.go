@@ -8,6 +8,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/number"
 	"goldrun/internal/program"
 	"goldrun/internal/textfile"
@@ -85,7 +86,7 @@ func (s *span) UnmarshalTOML(value any) error {
 	if errors.Join(from.UnmarshalTOML(first), to.UnmarshalTOML(last)) != nil || from > to {
 		return fmt.Errorf("%v is no register or range of them; write it like \"0x40004400-0x4000441c\"", value)
 	}
-	*s = span{uint32(from) &^ (RegisterSize - 1), uint32(to) &^ (RegisterSize - 1)}
+	*s = span{ir.Address(from) &^ (RegisterSize - 1), ir.Address(to) &^ (RegisterSize - 1)}
 	return nil
 }
 
@@ -123,7 +124,7 @@ func Parse(path, text string, object *program.Object) (*Description, error) {
 }
 
 func (f *file) description(object *program.Object) (*Description, error) {
-	d := &Description{Core: f.Core, Complete: f.Learn != nil && !*f.Learn, Resets: map[uint32]uint32{}}
+	d := &Description{Core: f.Core, Complete: f.Learn != nil && !*f.Learn, Resets: map[ir.Address]uint32{}}
 	var ranges []Range
 	for _, s := range f.Registers {
 		ranges = append(ranges, Range(s))
@@ -133,7 +134,7 @@ func (f *file) description(object *program.Object) (*Description, error) {
 		d.Memory = append(d.Memory, Range(s))
 	}
 	for _, address := range f.UARTs {
-		d.UARTs = append(d.UARTs, uint32(address))
+		d.UARTs = append(d.UARTs, ir.Address(address))
 	}
 	for i, line := range f.Resets {
 		address, err := registerAt("register", line.Register)
@@ -166,7 +167,7 @@ func (f *file) description(object *program.Object) (*Description, error) {
 	return d, nil
 }
 
-func registerAt(key string, address *word) (uint32, error) {
+func registerAt(key string, address *word) (ir.Address, error) {
 	switch {
 	case address == nil:
 		return 0, fmt.Errorf("has no `%s`; add one, like %[1]s = 0x40004400", key)
@@ -174,7 +175,7 @@ func registerAt(key string, address *word) (uint32, error) {
 		return 0, fmt.Errorf("has %s = %#x, which is not a multiple of 4; name the word at %#x, and shift the bits left by %d",
 			key, *address, *address&^(RegisterSize-1), *address%RegisterSize*8)
 	}
-	return uint32(*address), nil
+	return ir.Address(*address), nil
 }
 
 func (l *ruleLine) rule(object *program.Object) (rule Rule, err error) {

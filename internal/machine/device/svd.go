@@ -25,8 +25,8 @@ const (
 type Chip struct {
 	// Registers are all that the chip has.
 	Registers []Range
-	Resets    map[uint32]uint32
-	Names     map[uint32]string
+	Resets    map[ir.Address]uint32
+	Names     map[ir.Address]string
 }
 
 // svdNode is the device, a peripheral, a cluster or a register. Each hands size and resetValue down.
@@ -64,7 +64,7 @@ func ReadSVD(path string) (*Chip, error) {
 	if err := decoder.Decode(&root); err != nil {
 		return nil, fmt.Errorf("%s is no SVD file (%w); give the chip's .svd file from its CMSIS pack", path, err)
 	}
-	r := &svdReader{root: &root.svdNode, chip: &Chip{Resets: map[uint32]uint32{}, Names: map[uint32]string{}}, described: map[uint32]uint32{}}
+	r := &svdReader{root: &root.svdNode, chip: &Chip{Resets: map[ir.Address]uint32{}, Names: map[ir.Address]string{}}, described: map[ir.Address]uint32{}}
 	for _, peripheral := range root.Peripherals {
 		r.walk(peripheral, root.Peripherals, svdScope{size: cmp.Or(root.Size, "32"), reset: root.Reset}, false)
 	}
@@ -84,7 +84,7 @@ type svdReader struct {
 	root *svdNode
 	chip *Chip
 	// described has the bits of each word that some register has covered. The first to do so counts.
-	described map[uint32]uint32
+	described map[ir.Address]uint32
 	visited   uint64
 	err       error
 }
@@ -166,7 +166,7 @@ func (r *svdReader) walk(n svdNode, siblings []svdNode, outer svdScope, isRegist
 			name:    strings.TrimPrefix(outer.name+"."+strings.ReplaceAll(strings.TrimSpace(n.Name), "%s", svdIndex(n.Index, i)), "."),
 			size:    cmp.Or(n.Size, outer.size),
 			reset:   cmp.Or(n.Reset, outer.reset),
-			address: outer.address + uint32(r.number(n.Base)+r.number(n.Offset)+i*r.number(n.Increment)),
+			address: outer.address + ir.Address(r.number(n.Base)+r.number(n.Offset)+i*r.number(n.Increment)),
 			depth:   outer.depth + 1,
 		}
 		if isRegister {
@@ -196,7 +196,7 @@ func svdIndex(list string, i uint64) string {
 
 func (r *svdReader) addRegister(s svdScope) {
 	reset := r.number(s.reset)
-	for n := range uint32(min((r.number(s.size)+7)/8, 8)) {
+	for n := range ir.Address(min((r.number(s.size)+7)/8, 8)) {
 		address := s.address + n
 		word, shift := address&^(RegisterSize-1), address%RegisterSize*8
 		if r.described[word]>>shift&1 != 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/program"
 )
 
@@ -59,7 +60,7 @@ func (d *Description) Text(object *program.Object) string {
 }
 
 // line returns an item of a list, with a comment.
-func (d *Description) line(item string, register uint32, why string) string {
+func (d *Description) line(item string, register ir.Address, why string) string {
 	remarks := slices.DeleteFunc([]string{d.Names[register&^(RegisterSize-1)], why}, func(remark string) bool { return remark == "" })
 	if len(remarks) == 0 {
 		return item + ","

@@ -61,7 +61,7 @@ func (s *session) setStop(request string, add bool) bool {
 		delete(s.watches, request)
 	}
 	if add {
-		s.watches[request] = &memory.Watch{Address: address, Size: size, Access: watched.access, Notify: func(uint32, uint32, memory.Perm) {
+		s.watches[request] = &memory.Watch{Address: address, Size: size, Access: watched.access, Notify: func(ir.Address, ir.Address, memory.Perm) {
 			s.watchHit = fmt.Sprintf("%s:%x;", watched.reason, address)
 		}}
 		s.engine.Memory.AddWatch(s.watches[request])

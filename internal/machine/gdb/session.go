@@ -31,7 +31,7 @@ type session struct {
 	auxv []byte
 
 	hook        engine.Hook
-	breakpoints map[uint32]bool
+	breakpoints map[ir.Address]bool
 	watches     map[string]*memory.Watch
 	// watchHit is the stop reason of a watchpoint that has just fired, and stepOwed says that the
 	// next step has been made already.
@@ -49,7 +49,7 @@ type session struct {
 func newSession(guest machine.Machine, options Options, link *link) *session {
 	s := &session{
 		guest: guest, engine: guest.Engine(), options: options, link: link, registers: registersOf(guest.Engine()),
-		breakpoints: map[uint32]bool{}, watches: map[string]*memory.Watch{}, lastStop: stopReply(signalTrap, ""),
+		breakpoints: map[ir.Address]bool{}, watches: map[string]*memory.Watch{}, lastStop: stopReply(signalTrap, ""),
 	}
 	if options.Linux {
 		s.auxv = auxiliaryVector(s.engine)
@@ -149,11 +149,11 @@ func outcome(ok bool) string {
 }
 
 // parseSpan reads "ADDRESS,LENGTH" in hex.
-func parseSpan(text string) (address, length uint32, ok bool) {
+func parseSpan(text string) (address, length ir.Address, ok bool) {
 	first, second, _ := strings.Cut(text, ",")
 	start, startErr := strconv.ParseUint(first, 16, 32)
 	size, sizeErr := strconv.ParseUint(second, 16, 32)
-	return uint32(start), uint32(size), startErr == nil && sizeErr == nil && start+size <= 1<<32
+	return ir.Address(start), ir.Address(size), startErr == nil && sizeErr == nil && start+size <= 1<<32
 }
 
 // transfer answers a request for a part of an object.
@@ -177,7 +177,7 @@ func (s *session) readMemory(span string) string {
 	}
 	data := make([]byte, min(length, packetSize/2))
 	for i := range data {
-		if s.engine.Memory.Inspect(address+uint32(i), data[i:i+1]) != nil {
+		if s.engine.Memory.Inspect(address+ir.Address(i), data[i:i+1]) != nil {
 			data = data[:i]
 			break
 		}
@@ -188,7 +188,7 @@ func (s *session) readMemory(span string) string {
 	for _, mapping := range s.guest.Mappings() {
 		for _, patch := range s.options.Shown {
 			for i, shown := range patch.Data {
-				if offset := patch.Address + mapping.Bias + uint32(i) - address; patch.Object == mapping.Object && offset < uint32(len(data)) {
+				if offset := patch.Address + mapping.Bias + ir.Address(i) - address; patch.Object == mapping.Object && offset < ir.Address(len(data)) {
 					data[offset] = shown
 				}
 			}

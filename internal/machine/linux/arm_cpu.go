@@ -108,11 +108,11 @@ func newEngine(config *machine.Config) (*engine.Engine, *armABI, error) {
 }
 
 // leaveTraces sets the registers that qemu-arm does not clear for a new program. Only broken ones notice.
-func (abi *armABI) leaveTraces(object *program.Object, bias ir.Address, args []ir.Address) {
-	abi.cpu.SetReg(1, args[0])
-	abi.cpu.SetReg(2, args[1])
+func (abi *armABI) leaveTraces(object *program.Object, bias ir.Address, args []uint32) {
+	abi.cpu.SetReg(1, uint32(args[0]))
+	abi.cpu.SetReg(2, uint32(args[1]))
 	if i := slices.IndexFunc(object.Segments, func(s objfile.Segment) bool { return s.Type == elf.PT_LOAD && s.Flags&elf.PF_W != 0 }); i >= 0 {
-		abi.cpu.SetReg(10, object.Segments[i].Addr+bias)
+		abi.cpu.SetReg(10, uint32(object.Segments[i].Addr+bias))
 	}
 }
 

@@ -36,20 +36,20 @@ func (abi *armABI) pushFrame(sp, returnTo ir.Address, a action, info signalInfo,
 		frame, returnTo = append(info.words(), frame...), returnTo+8
 	}
 	if a.flags&actionRestorer != 0 {
-		returnTo = a.restorer
+		returnTo = ir.Address(a.restorer)
 	}
-	sp = (sp - 4*uint32(len(frame))) &^ 7
+	sp = (sp - ir.Address(4*uint32(len(frame)))) &^ 7
 	if abi.user.putWords(sp, frame...) != 0 {
 		return false
 	}
 	cpu.SetReg(0, uint32(info.signal))
 	if a.flags&actionInfo != 0 {
-		cpu.SetReg(1, sp)
-		cpu.SetReg(2, sp+infoSize)
+		cpu.SetReg(1, uint32(sp))
+		cpu.SetReg(2, uint32(sp+infoSize))
 	}
-	cpu.SetReg(arm.SP, sp)
-	cpu.SetReg(arm.LR, returnTo)
-	cpu.Jump(a.handler)
+	cpu.SetReg(arm.SP, uint32(sp))
+	cpu.SetReg(arm.LR, uint32(returnTo))
+	cpu.Jump(ir.Address(a.handler))
 	cpu.State[exclusiveClaim], cpu.State[lift.SlotBigEndian] = 0, 0
 	return true
 }
@@ -79,7 +79,7 @@ func (abi *armABI) saveContext(info signalInfo, saved signalContext) []uint32 {
 func (abi *armABI) popFrame(above uint32) (saved signalContext, ok bool) {
 	cpu, hasVFP := abi.cpu, abi.features.Has(arm.VFPv2)
 	sp := cpu.Reg(arm.SP)
-	frame, failed := abi.user.getWords(sp+above, frameWords)
+	frame, failed := abi.user.getWords(ir.Address(sp+above), frameWords)
 	status, lacksVFP := frame[frameStatus], frame[frameVFP] != vfpMagic || frame[frameVFP+1] != vfpSize
 	if failed != 0 || sp%8 != 0 || status&0x1f != statusUserMode || hasVFP && lacksVFP {
 		return saved, false
@@ -88,9 +88,9 @@ func (abi *armABI) popFrame(above uint32) (saved signalContext, ok bool) {
 		cpu.SetReg(r, frame[frameRegisters+int(r)])
 	}
 	if pc := frame[frameRegisters+int(arm.PC)]; status&statusThumb != 0 {
-		cpu.SetLocation(lift.At(pc, true, lift.ITFromBits(status)))
+		cpu.SetLocation(lift.At(ir.Address(pc), true, lift.ITFromBits(status)))
 	} else {
-		cpu.Jump(pc &^ 3)
+		cpu.Jump(ir.Address(pc &^ 3))
 	}
 	cpu.SetAPSR(status)
 	cpu.State[exclusiveClaim], cpu.State[lift.SlotBigEndian] = 0, status>>statusEndianBit&1

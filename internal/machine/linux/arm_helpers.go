@@ -57,19 +57,19 @@ func (abi *armABI) compareAndExchange(wide bool) *memory.Fault {
 	size, values := uint32(4), [2]uint64{uint64(cpu.Reg(0)), uint64(cpu.Reg(1))}
 	for i := 0; wide && i < len(values); i++ {
 		var data [8]byte
-		if fault := mem.Read(uint32(values[i]), data[:]); fault != nil {
+		if fault := mem.Read(ir.Address(uint32(values[i])), data[:]); fault != nil {
 			return fault
 		}
 		size, values[i] = 8, binary.LittleEndian.Uint64(data[:])
 	}
 	address := cpu.Reg(2)
 	if address%size != 0 {
-		return &memory.Fault{Address: address, Access: memory.Write, Cause: memory.Misaligned}
+		return &memory.Fault{Address: ir.Address(address), Access: memory.Write, Cause: memory.Misaligned}
 	}
-	current, fault := mem.Load(address, size)
+	current, fault := mem.Load(ir.Address(address), ir.Address(size))
 	outcome, carry := ^uint32(0), ir.Flags(0)
 	if fault == nil && current == values[0] {
-		outcome, carry, fault = 0, ir.FlagC, mem.Store(address, size, values[1])
+		outcome, carry, fault = 0, ir.FlagC, mem.Store(ir.Address(address), ir.Address(size), values[1])
 	}
 	if fault == nil {
 		cpu.SetReg(0, outcome)

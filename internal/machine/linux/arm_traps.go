@@ -47,7 +47,7 @@ func (m *Machine) trap(cause isa.Trap) {
 		m.tasks.thread.call = c
 		m.attempt()
 	case trap.Kind == lift.TrapUnimplemented:
-		m.ending.unsupported("%s has the instruction `%s`, which goldrun cannot run; please report it", m.ending.describe(address), trap.Inst.Text(address))
+		m.ending.unsupported("%s has the instruction `%s`, which goldrun cannot run; please report it", m.ending.describe(address), trap.Inst.Text(uint32(address)))
 	case trap.Kind == lift.TrapBreakpoint || isLinuxBreakpoint(&trap.Inst):
 		m.delivery.breakpoint(address)
 	default:

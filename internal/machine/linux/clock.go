@@ -86,7 +86,7 @@ func (c *clock) interrupt() {
 // give hands the guest a time.
 func (c *clock) give(clock uint32, value uint64) uint64 {
 	c.reads++
-	return c.timing.Give(machine.Source{Clock: clock, Stack: c.cpu.StackPointer()}, value)
+	return c.timing.Give(machine.Source{Clock: ir.Address(clock), Stack: c.cpu.StackPointer()}, value)
 }
 
 func (c *clock) read(clock uint32) uint64 { return c.give(clock, c.timeOn(clock)) }
@@ -163,23 +163,23 @@ func (c *clock) gettime(a arguments, format timeFormat) result {
 	if !validClock(a[0]) {
 		return einval
 	}
-	return c.user.putWords(a[1], format.encode(c.read(a[0]))...)
+	return c.user.putWords(ir.Address(a[1]), format.encode(c.read(a[0]))...)
 }
 
 func (c *clock) getres(a arguments, format timeFormat) result {
 	if !validClock(a[0]) {
 		return einval
 	}
-	return c.user.putOptional(a[1], format.encode(1)...)
+	return c.user.putOptional(ir.Address(a[1]), format.encode(1)...)
 }
 
 func (c *clock) gettimeofday(a arguments) result {
-	return min(c.user.putOptional(a[0], timeval.encode(c.read(clockRealTime))...), c.user.putOptional(a[1], 0, 0))
+	return min(c.user.putOptional(ir.Address(a[0]), timeval.encode(c.read(clockRealTime))...), c.user.putOptional(ir.Address(a[1]), 0, 0))
 }
 
 func (c *clock) times(a arguments) result {
 	const tick = second / ticksPerSecond
-	return orValue(c.user.putOptional(a[0], low(c.read(clockProcess)/tick), 0, 0, 0), low(c.read(clockMonotonic)/tick))
+	return orValue(c.user.putOptional(ir.Address(a[0]), low(c.read(clockProcess)/tick), 0, 0, 0), low(c.read(clockMonotonic)/tick))
 }
 
 func (c *clock) getrusage(a arguments) result {
@@ -192,5 +192,5 @@ func (c *clock) getrusage(a arguments) result {
 	default:
 		return einval
 	}
-	return c.user.putWords(a[1], usage...)
+	return c.user.putWords(ir.Address(a[1]), usage...)
 }

@@ -109,7 +109,7 @@ func (d *delivery) pushFrame(info signalInfo) bool {
 		saved.mask = t.savedMask
 	}
 	if a.flags&actionOnStack != 0 && t.altStack.size != 0 && !t.altStack.holds(sp) {
-		sp = t.altStack.base + t.altStack.size
+		sp = ir.Address(t.altStack.base + t.altStack.size)
 	}
 	d.meter.spend(16 * callEffort)
 	if !d.abi.pushFrame(sp, d.spaces.live.signalReturn, a, info, saved) {

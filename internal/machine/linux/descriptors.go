@@ -3,6 +3,7 @@ package linux
 import (
 	"cmp"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/files"
 	"goldrun/internal/machine/immutable"
@@ -257,7 +258,7 @@ func (ds *descriptors) fcntl(file openFile, a arguments) result {
 		ds.save(file)
 	case controlGetLock, controlSetLock, controlAwaitLock, controlGetLock64, controlSetLock64, controlAwaitLock64,
 		controlGetFileLock, controlSetFileLock, controlAwaitFileLock:
-		return ds.locks.control(file, a[1], a[2])
+		return ds.locks.control(file, a[1], ir.Address(a[2]))
 	case controlSetPipeSize, controlGetPipeSize:
 		if file.kind != filePipe {
 			return ebadf
@@ -276,16 +277,16 @@ func (ds *descriptors) ioctl(file openFile, a arguments) result {
 	case a[1] == keepOnExec || a[1] == closeOnExec:
 		return ds.fcntl(file, arguments{a[0], controlSetDescriptor, a[1] & 1})
 	case a[1] == setNonBlocking:
-		on, failed := ds.user.getWord(a[2])
+		on, failed := ds.user.getWord(ir.Address(a[2]))
 		if failed != 0 {
 			return failed
 		}
 		return ds.fcntl(file, arguments{a[0], controlSetFlags, file.flags&^openNonBlocking | min(on, 1)*openNonBlocking})
 	case a[1] == bytesToRead && (file.kind == filePipe || file.kind == fileSocket):
 		p, _ := ds.pipes.table.Get(cmp.Or(file.source, file.sink))
-		return ds.user.putWords(a[2], uint32(p.length()))
+		return ds.user.putWords(ir.Address(a[2]), uint32(p.length()))
 	case a[1] == bytesToRead && (file.kind == fileRegular || file.kind == fileInput):
-		return ds.user.putWords(a[2], uint32(max(0, ds.sizeOf(file)-file.offset)))
+		return ds.user.putWords(ir.Address(a[2]), uint32(max(0, ds.sizeOf(file)-file.offset)))
 	}
 	return enotty
 }

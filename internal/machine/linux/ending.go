@@ -89,7 +89,7 @@ func (e *ending) describeCaller() string {
 	}
 	candidates := []ir.Address{cpu.ReturnAddress()}
 	for i := range uint32(depth) {
-		candidates = append(candidates, uint32(e.engine.Memory.Peek(cpu.StackPointer()+4*i, 4)))
+		candidates = append(candidates, ir.Address(uint32(e.engine.Memory.Peek(cpu.StackPointer()+ir.Address(4*i), 4))))
 	}
 	for _, returnAddress := range candidates {
 		const callSize = 4

@@ -1,6 +1,10 @@
 package linux
 
-import "slices"
+import (
+	"slices"
+
+	"goldrun/internal/ir"
+)
 
 // watches has what all epoll instances watch, and hears of each change to a file.
 type watches struct {
@@ -46,7 +50,7 @@ func (pl *poller) epollControl(a arguments) result {
 	file, fileFailed := pl.descriptors.file(a[2])
 	event, failed := make([]uint32, 4), result(0)
 	if a[1] != remove {
-		event, failed = pl.user.getWords(a[3], 4)
+		event, failed = pl.user.getWords(ir.Address(a[3]), 4)
 	}
 	i := slices.IndexFunc(pl.watches.interests, func(in interest) bool {
 		return in.instance == instance.id && in.file == file.id && in.descriptor == a[2]
@@ -116,7 +120,7 @@ func (pl *poller) epollWait(a arguments) result {
 	case int32(a[2]) <= 0 || failed == 0 && instance.kind != fileEpoll:
 		return einval
 	case failed == 0 && a[4] != 0:
-		failed = pl.signals.maskDuringCall(a[4], a[5])
+		failed = pl.signals.maskDuringCall(ir.Address(a[4]), a[5])
 	}
 	if failed != 0 {
 		return failed
@@ -136,5 +140,5 @@ func (pl *poller) epollWait(a arguments) result {
 		return pl.tasks.wait(waitFile, eintr)
 	}
 	pl.watches.interests = append(passed, reported...) // so that each gets its turn
-	return orValue(pl.user.putWords(a[1], words...), len(reported))
+	return orValue(pl.user.putWords(ir.Address(a[1]), words...), len(reported))
 }

@@ -81,7 +81,7 @@ func (tr *transfers) vectored(a arguments, t transfer, move func(transfer) resul
 	if a[2] > maxSpans {
 		return einval
 	}
-	words, failed := tr.user.getWords(a[1], 2*int(a[2]))
+	words, failed := tr.user.getWords(ir.Address(a[1]), 2*int(a[2]))
 	if failed != 0 {
 		return failed
 	}
@@ -108,7 +108,7 @@ func (tr *transfers) begin(t transfer, access memory.Perm) (file openFile, total
 		file.offset = t.offset
 	}
 	for _, s := range t.spans {
-		if tr.user.check(s.address, s.size, access) != 0 {
+		if tr.user.check(ir.Address(s.address), s.size, access) != 0 {
 			return file, 0, efault
 		}
 		if total += s.size; total > math.MaxInt32 || total < s.size {
@@ -136,7 +136,7 @@ reading:
 				failed = count
 				break reading
 			}
-			tr.user.put(s.address, piece[:count])
+			tr.user.put(ir.Address(s.address), piece[:count])
 			if done += count; int(count) < len(piece) || t.peek {
 				break reading
 			}
@@ -215,8 +215,8 @@ func (tr *transfers) writeSpans(t transfer) result {
 	for _, s := range t.spansAfter(c.progress) {
 		for s.size > 0 && failed == 0 {
 			piece := tr.user.buffer[:min(s.size, transferSize)]
-			tr.user.get(s.address, piece)
-			if count := tr.writeFile(&file, piece, s.address); count < 0 {
+			tr.user.get(ir.Address(s.address), piece)
+			if count := tr.writeFile(&file, piece, ir.Address(s.address)); count < 0 {
 				failed = count
 			} else {
 				c.progress += uint32(count)
@@ -283,7 +283,7 @@ func (tr *transfers) sendfile(a arguments) result {
 	case in.kind != fileRegular || out.flags&openAppend != 0 || out.kind == fileEvent || in.id == out.id || tr.spaces.live.shares:
 		return einval
 	case offsetAt != 0:
-		words, failed := tr.user.getWords(offsetAt, 2)
+		words, failed := tr.user.getWords(ir.Address(offsetAt), 2)
 		if in.offset = int64(join64(words[0], words[1])); failed != 0 {
 			return failed
 		}
@@ -300,7 +300,7 @@ func (tr *transfers) sendfile(a arguments) result {
 	if in.offset = start + int64(count); offsetAt == 0 {
 		tr.descriptors.save(in)
 	}
-	return orValue(tr.user.putOptional(offsetAt, low(uint64(in.offset)), high(uint64(in.offset))), int64(count))
+	return orValue(tr.user.putOptional(ir.Address(offsetAt), low(uint64(in.offset)), high(uint64(in.offset))), int64(count))
 }
 
 func (tr *transfers) seek(number uint32, offset int64, whence uint32) result {
@@ -350,7 +350,7 @@ func (tr *transfers) llseek(a arguments) result {
 	if offset < 0 {
 		return offset
 	}
-	return tr.user.putWords(a[3], low(uint64(offset)), high(uint64(offset)))
+	return tr.user.putWords(ir.Address(a[3]), low(uint64(offset)), high(uint64(offset)))
 }
 
 // goOnReceiving ends a read of a socket that has just got count bytes, or waits for the least that it

@@ -98,12 +98,12 @@ func (m *Machine) hookStopSymbols() error {
 			return fmt.Errorf("--stop-at %s: %s has no such symbol; `nm` lists those that it has", name, object.Path)
 		}
 		for _, symbol := range symbols {
-			addresses[symbol.Addr+m.spaces.live.mappings[0].Bias] = true
+			addresses[uint32(symbol.Addr+m.spaces.live.mappings[0].Bias)] = true
 		}
 	}
 	if len(addresses) > 0 {
 		m.stopHook = &engine.Hook{Order: machine.OrderMachine, BeforeInstruction: func(t *engine.Translation, in *engine.Instruction) {
-			if addresses[in.Address] {
+			if addresses[uint32(in.Address)] {
 				t.Break(ir.None)
 			}
 		}}

@@ -99,7 +99,7 @@ func measure(object *program.Object) (size uint64, why string) {
 		if s.Type != elf.PT_LOAD {
 			continue
 		}
-		if _, ok := pageRange(s.Addr, s.MemSize); !ok || s.FileSize > 0 && s.Addr%pageSize != s.Offset%pageSize {
+		if _, ok := pageRange(s.Addr, uint32(s.MemSize)); !ok || s.FileSize > 0 && s.Addr%pageSize != s.Offset%pageSize {
 			return 0, fmt.Sprintf("has a segment at %#x that Linux cannot map; link it with the toolchain's own linker script", s.Addr)
 		}
 		size += uint64(s.MemSize) + 2*pageSize
@@ -114,7 +114,7 @@ func extent(object *program.Object) (start, end ir.Address) {
 	start = addressLimit
 	for _, s := range object.Segments {
 		if s.Type == elf.PT_LOAD {
-			start, end = min(start, roundDown(s.Addr)), max(end, roundUp(s.Addr+s.MemSize))
+			start, end = min(start, ir.Address(roundDown(uint32(s.Addr)))), max(end, ir.Address(roundUp(uint32(s.Addr+s.MemSize))))
 		}
 	}
 	return start, end
@@ -148,14 +148,14 @@ func (ld *loader) load(l *launch) {
 	stackTop := ld.mapStack(object)
 	entry, base := object.Entry+bias, uint32(0)
 	if l.interpreter.object != nil {
-		base = ld.loadImage(l.interpreter, 0)
-		entry = l.interpreter.object.Entry + base
+		base = uint32(ld.loadImage(l.interpreter, 0))
+		entry = l.interpreter.object.Entry + ir.Address(base)
 	}
 	ld.mapSignalReturn()
 
 	clear(ld.cpu.State[:ir.CPUSlots])
 	ld.cpu.Jump(entry)
-	ld.buildStack(l, stackTop, bias, base)
+	ld.buildStack(l, stackTop, bias, ir.Address(base))
 	ld.tasks.process.executable, ld.tasks.process.commandLine, ld.tasks.process.environment = l.main.file, joinStrings(l.args), joinStrings(l.env)
 	ld.tasks.thread.name = threadName(path.Base(l.path))
 }
@@ -163,8 +163,8 @@ func (ld *loader) load(l *launch) {
 // loadImage maps an object's segments and returns its bias. measure has made sure of room.
 func (ld *loader) loadImage(img image, spare uint32) (bias ir.Address) {
 	if start, end := extent(img.object); img.object.Type == elf.ET_DYN {
-		base, _ := ld.spaces.findRoom(start, end-start+spare)
-		bias = base - start
+		base, _ := ld.spaces.findRoom(start, uint32(end-start+ir.Address(spare)))
+		bias = ir.Address(base - uint32(start))
 	}
 	for _, s := range img.object.Segments {
 		if s.Type != elf.PT_LOAD || s.MemSize == 0 {
@@ -172,18 +172,18 @@ func (ld *loader) loadImage(img image, spare uint32) (bias ir.Address) {
 		}
 		start, fileEnd, end := s.Addr+bias, s.Addr+bias+s.FileSize, s.Addr+bias+s.MemSize
 		perm := permOf(uint32(s.Flags&elf.PF_R>>2 | s.Flags&elf.PF_W | s.Flags&elf.PF_X<<2))
-		zerosFrom := roundUp(fileEnd)
+		zerosFrom := roundUp(uint32(fileEnd))
 		if s.FileSize > 0 {
 			ld.spaces.place(region{
-				start: roundDown(start), end: zerosFrom, perm: perm,
-				file: img.file, offset: int64(roundDown(s.Offset)), object: ld.fs.Object(img.file),
+				start: ir.Address(roundDown(uint32(start))), end: ir.Address(zerosFrom), perm: perm,
+				file: img.file, offset: int64(roundDown(uint32(s.Offset))), object: ld.fs.Object(img.file),
 			})
 		} else if ld.spaces.regionAt(start) == nil {
-			zerosFrom = roundDown(start)
+			zerosFrom = roundDown(uint32(start))
 		}
 		if end > fileEnd {
-			ld.user.mem.Poke(fileEnd, make([]byte, roundUp(fileEnd)-fileEnd))
-			ld.spaces.place(region{start: zerosFrom, end: roundUp(end), perm: perm})
+			ld.user.mem.Poke(fileEnd, make([]byte, roundUp(uint32(fileEnd))-uint32(fileEnd)))
+			ld.spaces.place(region{start: ir.Address(zerosFrom), end: ir.Address(roundUp(uint32(end))), perm: perm})
 		}
 	}
 	return bias
@@ -197,26 +197,26 @@ func (ld *loader) mapStack(object *program.Object) (top ir.Address) {
 		}
 	}
 	guard, _ := ld.spaces.findRoom(0, pageSize+stackSize)
-	ld.spaces.place(region{start: guard, end: guard + pageSize, label: guardLabel, reserved: true})
-	ld.spaces.place(region{start: guard + pageSize, end: guard + pageSize + stackSize, perm: perm, label: "[stack]"})
-	return guard + pageSize + stackSize
+	ld.spaces.place(region{start: ir.Address(guard), end: ir.Address(guard + pageSize), label: guardLabel, reserved: true})
+	ld.spaces.place(region{start: ir.Address(guard + pageSize), end: ir.Address(guard + pageSize + stackSize), perm: perm, label: "[stack]"})
+	return ir.Address(guard + pageSize + stackSize)
 }
 
 // mapSignalReturn maps the code that handlers return to if the program supplies none.
 func (ld *loader) mapSignalReturn() {
 	page, _ := ld.spaces.findRoom(0, pageSize)
-	ld.spaces.place(region{start: page, end: page + pageSize, perm: memory.Read | memory.Execute, label: "[sigpage]"})
-	ld.user.pokeWords(page, signalReturnCode...)
-	ld.spaces.live.signalReturn = page
+	ld.spaces.place(region{start: ir.Address(page), end: ir.Address(page + pageSize), perm: memory.Read | memory.Execute, label: "[sigpage]"})
+	ld.user.pokeWords(ir.Address(page), signalReturnCode...)
+	ld.spaces.live.signalReturn = ir.Address(page)
 }
 
 // buildStack lays out the strings, the auxiliary vector and the pointers that a program starts with.
 func (ld *loader) buildStack(l *launch, top, bias, interpreterBase ir.Address) {
 	sp := top - 8
 	push := func(data string) uint32 {
-		sp -= uint32(len(data))
+		sp -= ir.Address(uint32(len(data)))
 		ld.user.mem.Poke(sp, []byte(data))
-		return sp
+		return uint32(sp)
 	}
 	pushAll := func(texts []string) (pointers []uint32) {
 		address := push(joinStrings(texts))
@@ -233,13 +233,13 @@ func (ld *loader) buildStack(l *launch, top, bias, interpreterBase ir.Address) {
 
 	object := l.main.object
 	auxiliary := []uint32{
-		3, headerAddress(object) + bias, // AT_PHDR
+		3, headerAddress(object) + uint32(bias), // AT_PHDR
 		4, 32, // AT_PHENT
 		5, uint32(len(object.Segments)), // AT_PHNUM
 		6, pageSize, // AT_PAGESZ
-		7, interpreterBase, // AT_BASE
+		7, uint32(interpreterBase), // AT_BASE
 		8, 0, // AT_FLAGS
-		9, object.Entry + bias, // AT_ENTRY
+		9, uint32(object.Entry + bias), // AT_ENTRY
 		11, guestUser, 12, guestUser, 13, guestUser, 14, guestUser, // AT_UID, AT_EUID, AT_GID, AT_EGID
 		16, ld.abi.capabilities(), // AT_HWCAP
 		17, ticksPerSecond, // AT_CLKTCK
@@ -252,7 +252,7 @@ func (ld *loader) buildStack(l *launch, top, bias, interpreterBase ir.Address) {
 	}
 	ld.tasks.process.auxiliary = string(appendWords(nil, auxiliary...))
 	table := string(appendWords(appendWords(appendWords(nil, uint32(len(l.args))), args...), env...)) + ld.tasks.process.auxiliary
-	sp -= (sp - uint32(len(table))) % 16
+	sp -= (sp - ir.Address(uint32(len(table)))) % 16
 	ld.cpu.State[ld.cpu.Stack] = push(table)
 	ld.meter.spend(2 * uint64(top-sp))
 	ld.abi.leaveTraces(object, bias, args)
@@ -261,11 +261,11 @@ func (ld *loader) buildStack(l *launch, top, bias, interpreterBase ir.Address) {
 func headerAddress(object *program.Object) uint32 {
 	for _, s := range object.Segments {
 		if s.Type == elf.PT_LOAD && object.HeaderTable-s.Offset < s.FileSize {
-			return s.Addr + object.HeaderTable - s.Offset
+			return uint32(s.Addr + object.HeaderTable - s.Offset)
 		}
 	}
 	start, _ := extent(object)
-	return start + object.HeaderTable
+	return uint32(start + object.HeaderTable)
 }
 
 func joinStrings(texts []string) string {

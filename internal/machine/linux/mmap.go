@@ -39,25 +39,25 @@ func permOf(prot uint32) memory.Perm {
 
 // pageRange returns the end of the pages from an address on, if they lie in the address space.
 func pageRange(start ir.Address, size uint32) (end ir.Address, ok bool) {
-	return start + roundUp(size), uint64(start)+uint64(size) <= addressLimit
+	return start + ir.Address(roundUp(size)), uint64(start)+uint64(size) <= addressLimit
 }
 
 func (m *mapper) brk(a arguments) result {
 	s, wanted := m.spaces.live, a[0]
-	if wanted < s.breakStart || wanted > addressLimit {
+	if ir.Address(wanted) < s.breakStart || wanted > addressLimit {
 		return result(s.breakEnd)
 	}
-	switch old, end := roundUp(s.breakEnd), roundUp(wanted); {
+	switch old, end := roundUp(uint32(s.breakEnd)), roundUp(wanted); {
 	case end < old:
-		m.spaces.unmap(end, old)
+		m.spaces.unmap(ir.Address(end), ir.Address(old))
 	case end > old:
-		r := region{start: old, end: end, perm: memory.Read | memory.Write}
-		if len(m.spaces.overlapping(old, end)) > 0 || !m.spaces.fits(old, end, r) {
+		r := region{start: ir.Address(old), end: ir.Address(end), perm: memory.Read | memory.Write}
+		if len(m.spaces.overlapping(ir.Address(old), ir.Address(end))) > 0 || !m.spaces.fits(ir.Address(old), ir.Address(end), r) {
 			return result(s.breakEnd)
 		}
 		m.spaces.place(r)
 	}
-	s.breakEnd = wanted
+	s.breakEnd = ir.Address(wanted)
 	return result(wanted)
 }
 
@@ -88,16 +88,16 @@ func (m *mapper) mmap2(a arguments) result {
 	r.reserved = r.perm == 0 && !r.shared && r.file == (files.Node{})
 	ok := true
 	if !fixed {
-		start, ok = m.spaces.findRoom(roundDown(start), size)
+		start, ok = m.spaces.findRoom(ir.Address(roundDown(start)), size)
 	}
-	end, inSpace := pageRange(start, size)
-	r.start, r.end = start, end
+	end, inSpace := pageRange(ir.Address(start), size)
+	r.start, r.end = ir.Address(start), end
 	switch {
-	case !ok || !inSpace || !m.spaces.fits(start, end, r):
+	case !ok || !inSpace || !m.spaces.fits(ir.Address(start), end, r):
 		return enomem
 	case start < lowestAddress:
 		return eperm
-	case flags&mapNoReplace != 0 && len(m.spaces.overlapping(start, end)) > 0:
+	case flags&mapNoReplace != 0 && len(m.spaces.overlapping(ir.Address(start), end)) > 0:
 		return eexist
 	}
 	if r.shared && r.file == (files.Node{}) {
@@ -128,14 +128,14 @@ func (m *mapper) backWithFile(r *region, file openFile, offset int64) result {
 }
 
 func (m *mapper) munmap(a arguments) result {
-	end, ok := pageRange(a[0], a[1])
+	end, ok := pageRange(ir.Address(a[0]), a[1])
 	switch {
 	case !ok || a[0]%pageSize != 0 || a[1] == 0:
 		return einval
-	case !m.spaces.fits(a[0], end):
+	case !m.spaces.fits(ir.Address(a[0]), end):
 		return enomem
 	}
-	m.spaces.unmap(a[0], end)
+	m.spaces.unmap(ir.Address(a[0]), end)
 	return 0
 }
 
@@ -162,13 +162,13 @@ func (m *mapper) mprotect(a arguments) result {
 	if a[2]&^(0xf|protGrowsDown) != 0 {
 		return einval
 	}
-	pieces, end, failed := m.mappedRange(start, a[1])
+	pieces, end, failed := m.mappedRange(ir.Address(start), a[1])
 	if len(pieces) == 0 {
 		return failed
 	}
 	if a[2]&protGrowsDown != 0 { // as the dynamic loader asks, to make all of the stack executable
-		start = m.spaces.regionAt(start).start
-		pieces, _ = m.spaces.pieces(start, end)
+		start = uint32(m.spaces.regionAt(ir.Address(start)).start)
+		pieces, _ = m.spaces.pieces(ir.Address(start), end)
 	}
 	for i := range pieces {
 		if pieces[i].readOnly && perm&memory.Write != 0 {
@@ -176,11 +176,11 @@ func (m *mapper) mprotect(a arguments) result {
 		}
 		pieces[i].perm, pieces[i].reserved = perm, pieces[i].reserved && perm == 0
 	}
-	if !m.spaces.fits(start, end, pieces...) {
+	if !m.spaces.fits(ir.Address(start), end, pieces...) {
 		return enomem
 	}
-	m.spaces.replace(start, end, pieces...)
-	m.user.mem.Protect(start, end-start, perm)
+	m.spaces.replace(ir.Address(start), end, pieces...)
+	m.user.mem.Protect(ir.Address(start), end-ir.Address(start), perm)
 	return 0
 }
 
@@ -190,15 +190,15 @@ func (m *mapper) mremap(a arguments) result {
 	if start%pageSize != 0 || size == 0 || oldSize == 0 || flags&^(mayMove|toFixed) != 0 || flags == toFixed {
 		return einval
 	}
-	pieces, oldEnd, _ := m.mappedRange(start, oldSize)
+	pieces, oldEnd, _ := m.mappedRange(ir.Address(start), oldSize)
 	if len(pieces) != 1 {
 		return efault
 	}
 	r := pieces[0]
-	end, inSpace := pageRange(start, size)
+	end, inSpace := pageRange(ir.Address(start), size)
 	switch {
 	case flags&toFixed != 0:
-		if targetEnd, ok := pageRange(target, size); !ok || target%pageSize != 0 || target < lowestAddress || target < oldEnd && start < targetEnd {
+		if targetEnd, ok := pageRange(ir.Address(target), size); !ok || target%pageSize != 0 || target < lowestAddress || ir.Address(target) < oldEnd && ir.Address(start) < targetEnd {
 			return einval
 		}
 	case size <= oldSize:
@@ -208,7 +208,7 @@ func (m *mapper) mremap(a arguments) result {
 		m.spaces.unmap(end, oldEnd)
 		return result(start)
 	case inSpace && len(m.spaces.overlapping(oldEnd, end)) == 0:
-		if r.end = end; !m.spaces.fits(start, end, r) {
+		if r.end = end; !m.spaces.fits(ir.Address(start), end, r) {
 			return enomem
 		}
 		m.spaces.place(r.cut(oldEnd, end))
@@ -221,12 +221,12 @@ func (m *mapper) mremap(a arguments) result {
 		}
 	}
 	moved := r
-	if moved.start, moved.end = target, target+size; !m.spaces.fits(start, oldEnd, moved, region{}) {
+	if moved.start, moved.end = ir.Address(target), ir.Address(target+size); !m.spaces.fits(ir.Address(start), oldEnd, moved, region{}) {
 		return enomem
 	}
 	m.spaces.place(moved)
 	m.spaces.copyPages(moved, r, min(size, oldSize))
-	m.spaces.unmap(start, oldEnd)
+	m.spaces.unmap(ir.Address(start), oldEnd)
 	return result(target)
 }
 
@@ -235,7 +235,7 @@ func (m *mapper) madvise(a arguments) result {
 	if a[2] > lastAdvice {
 		return einval
 	}
-	pieces, _, failed := m.mappedRange(a[0], a[1])
+	pieces, _, failed := m.mappedRange(ir.Address(a[0]), a[1])
 	for _, r := range pieces {
 		if a[2] == dontNeed && !r.shared {
 			m.meter.spend(uint64(r.size()) / pageSize * pageEffort)
@@ -250,15 +250,15 @@ func (m *mapper) msync(a arguments) result {
 	if a[2]&^(async|invalidate|sync) != 0 || a[2]&(async|sync) == async|sync {
 		return einval
 	}
-	_, _, failed := m.mappedRange(a[0], a[1])
+	_, _, failed := m.mappedRange(ir.Address(a[0]), a[1])
 	m.spaces.storeShared()
 	return failed
 }
 
 func (m *mapper) mincore(a arguments) result {
-	_, end, failed := m.mappedRange(a[0], a[1])
+	_, end, failed := m.mappedRange(ir.Address(a[0]), a[1])
 	if failed != 0 {
 		return failed
 	}
-	return m.user.put(a[2], bytes.Repeat([]byte{1}, int((end-a[0])/pageSize)))
+	return m.user.put(ir.Address(a[2]), bytes.Repeat([]byte{1}, int((end-ir.Address(a[0]))/pageSize)))
 }

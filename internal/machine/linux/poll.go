@@ -70,11 +70,11 @@ func (pl *poller) readiness(file openFile) (events uint32) {
 
 func (pl *poller) poll(a arguments) result {
 	pl.tasks.timeOutIn(a[2])
-	return pl.pollList(a[0], a[1])
+	return pl.pollList(ir.Address(a[0]), a[1])
 }
 
 func (pl *poller) ppoll(a arguments, format timeFormat) result {
-	return pl.waitWith(a[2], format, a[3], a[4], func() result { return pl.pollList(a[0], a[1]) })
+	return pl.waitWith(ir.Address(a[2]), format, ir.Address(a[3]), a[4], func() result { return pl.pollList(ir.Address(a[0]), a[1]) })
 }
 
 // waitWith runs a call under a time-out and a signal mask, both optional, and stores the time left.
@@ -122,7 +122,7 @@ func (pl *poller) pollList(address ir.Address, count uint32) result {
 func (pl *poller) pselect(a arguments, format timeFormat) result {
 	mask, failed := []uint32{0, 0}, result(0)
 	if a[5] != 0 {
-		mask, failed = pl.user.getWords(a[5], 2)
+		mask, failed = pl.user.getWords(ir.Address(a[5]), 2)
 	}
 	switch {
 	case int32(a[0]) < 0:
@@ -131,7 +131,7 @@ func (pl *poller) pselect(a arguments, format timeFormat) result {
 		return failed
 	}
 	count := min(int(a[0]), pl.meter.limits.OpenFiles)
-	return pl.waitWith(a[4], format, mask[0], mask[1], func() result { return pl.selectSets(count, [3]uint32(a[1:])) })
+	return pl.waitWith(ir.Address(a[4]), format, ir.Address(mask[0]), mask[1], func() result { return pl.selectSets(count, [3]uint32(a[1:])) })
 }
 
 func (pl *poller) selectSets(count int, addresses [3]uint32) result {
@@ -142,7 +142,7 @@ func (pl *poller) selectSets(count int, addresses [3]uint32) result {
 		if address == 0 {
 			continue
 		}
-		asked, failed := pl.user.getWords(address, (count+31)/32)
+		asked, failed := pl.user.getWords(ir.Address(address), (count+31)/32)
 		if failed != 0 {
 			return failed
 		}
@@ -166,7 +166,7 @@ func (pl *poller) selectSets(count int, addresses [3]uint32) result {
 		return pl.tasks.wait(waitFile, eintr)
 	}
 	for i, address := range addresses {
-		if pl.user.putOptional(address, sets[i]...) != 0 {
+		if pl.user.putOptional(ir.Address(address), sets[i]...) != 0 {
 			return efault
 		}
 	}

@@ -98,20 +98,20 @@ func (lc *lifecycle) clone(a arguments) result {
 		child.registers[threadPointer] = tls
 	}
 	if flags&cloneChildClearID != 0 {
-		child.clearID = childIDAt
+		child.clearID = ir.Address(childIDAt)
 	}
 	if flags&cloneChildSetID == 0 {
 		childIDAt = 0
 	}
 	if flags&cloneVM != 0 {
-		lc.user.putOptional(childIDAt, uint32(child.id))
+		lc.user.putOptional(ir.Address(childIDAt), uint32(child.id))
 	}
 	if flags&cloneThread == 0 {
 		child.process, child.altStack = child.id, t.altStack
-		lc.forkProcess(child.id, flags, childIDAt)
+		lc.forkProcess(child.id, flags, ir.Address(childIDAt))
 	}
 	if flags&cloneParentSetID != 0 {
-		lc.user.putWords(parentIDAt, uint32(child.id))
+		lc.user.putWords(ir.Address(parentIDAt), uint32(child.id))
 	}
 	lc.tasks.threads = append(lc.tasks.threads, child)
 	if t.call.progress = uint32(child.id); flags&cloneVfork != 0 {

@@ -10,6 +10,7 @@ import (
 
 	"goldrun/internal/engine/memory"
 	"goldrun/internal/fixture"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/machine"
 )
@@ -70,10 +71,10 @@ func prepareRandomGuest(m *Machine, random *rand.Rand) {
 	}
 	m.user.pokeWords(randomCode, codeCall, spin)
 	for i, path := range randomPaths {
-		m.engine.Memory.Poke(randomData+64*uint32(i), []byte(path+"\x00"))
+		m.engine.Memory.Poke(ir.Address(randomData+64*uint32(i)), []byte(path+"\x00"))
 	}
 	for i := range uint32(48) {
-		m.user.pokeWords(randomData+pageSize+4*i, randomWord(random))
+		m.user.pokeWords(ir.Address(randomData+pageSize+4*i), randomWord(random))
 	}
 	for r := range arm.Reg(7) {
 		m.abi.cpu.SetReg(r, randomWord(random))
@@ -91,10 +92,10 @@ func checkBooks(t *testing.T, m *Machine) {
 	t.Helper()
 	mapped, last := uint64(pageSize), uint32(lowestAddress)
 	for _, r := range m.spaces.live.regions {
-		if perm, present := m.engine.Memory.PermAt(r.end - 1); r.start < last || r.end <= r.start || !present || perm != r.perm {
+		if perm, present := m.engine.Memory.PermAt(r.end - 1); r.start < ir.Address(last) || r.end <= r.start || !present || perm != r.perm {
 			t.Fatalf("the region %+v is out of order or not so mapped", r)
 		}
-		mapped, last = mapped+uint64(r.size()), r.end
+		mapped, last = mapped+uint64(r.size()), uint32(r.end)
 	}
 	if mapped != m.engine.Memory.MappedBytes() {
 		t.Fatalf("the regions have %d bytes, and memory has %d", mapped, m.engine.Memory.MappedBytes())
@@ -174,7 +175,7 @@ func runRandomCode(t *testing.T, m *Machine, random *rand.Rand) machine.StopKind
 	const codeSize = 256
 	prepareRandomGuest(m, random)
 	for address := uint32(randomCode + 4); address < randomCode+codeSize; address += 4 {
-		m.user.pokeWords(address, []uint32{random.Uint32(), codeCall, 0xdf00df00}[max(random.IntN(5)-2, 0)])
+		m.user.pokeWords(ir.Address(address), []uint32{random.Uint32(), codeCall, 0xdf00df00}[max(random.IntN(5)-2, 0)])
 	}
 	for _, signal := range []int32{sigill, sigsegv, sigbus, sigtrap} {
 		if random.IntN(4) != 0 {
@@ -182,7 +183,7 @@ func runRandomCode(t *testing.T, m *Machine, random *rand.Rand) machine.StopKind
 		}
 	}
 	m.abi.cpu.SetReg(arm.SP, randomData+2*pageSize) // a small stack keeps storms of signals short
-	m.cpu.Jump(randomCode + 4 + random.Uint32N(2))
+	m.cpu.Jump(ir.Address(randomCode + 4 + random.Uint32N(2)))
 	stop := m.Run(2000)
 	if stop.Final() && stop.Kind != machine.Exited && stop.Message == "" {
 		t.Errorf("it ends with %+v", stop)

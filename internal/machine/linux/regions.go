@@ -36,7 +36,7 @@ type region struct {
 	readOnly bool // shared, and its file was not opened for writing
 }
 
-func (r region) size() uint32 { return r.end - r.start }
+func (r region) size() uint32 { return uint32(r.end - r.start) }
 
 // cut returns the part of a region that lies in a range, which may be empty.
 func (r region) cut(start, end ir.Address) region {
@@ -85,7 +85,7 @@ func (as *addressSpaces) pieces(start, end ir.Address) (pieces []region, whole b
 	missing := end - start
 	for _, r := range as.overlapping(start, end) {
 		pieces = append(pieces, r.cut(start, end))
-		missing -= pieces[len(pieces)-1].size()
+		missing -= ir.Address(pieces[len(pieces)-1].size())
 	}
 	as.meter.spend(uint64(len(pieces)) * itemEffort)
 	return pieces, missing == 0
@@ -173,8 +173,8 @@ func (r *region) mapping() (machine.Mapping, bool) {
 		return machine.Mapping{}, false
 	}
 	for _, s := range r.object.Segments {
-		if s.Type == elf.PT_LOAD && s.Flags&elf.PF_X != 0 && r.offset == int64(roundDown(s.Offset)) {
-			return machine.Mapping{Object: r.object, Bias: r.start - roundDown(s.Addr)}, true
+		if s.Type == elf.PT_LOAD && s.Flags&elf.PF_X != 0 && r.offset == int64(roundDown(uint32(s.Offset))) {
+			return machine.Mapping{Object: r.object, Bias: r.start - ir.Address(roundDown(uint32(s.Addr)))}, true
 		}
 	}
 	return machine.Mapping{}, false
@@ -186,15 +186,15 @@ func (as *addressSpaces) findRoom(hint ir.Address, size uint32) (uint32, bool) {
 		hint = as.live.searchFrom
 	}
 	for _, end := range []uint32{uint32(min(uint64(hint)+uint64(size), addressLimit)), addressLimit} {
-		for _, r := range slices.Backward(as.overlapping(0, end)) {
-			if r.end <= end && end-r.end >= size {
+		for _, r := range slices.Backward(as.overlapping(0, ir.Address(end))) {
+			if r.end <= ir.Address(end) && end-uint32(r.end) >= size {
 				break
 			}
-			end = r.start
+			end = uint32(r.start)
 		}
 		if end >= lowestAddress && end-lowestAddress >= size {
 			if hint == as.live.searchFrom {
-				as.live.searchFrom = end - size
+				as.live.searchFrom = ir.Address(end - size)
 			}
 			return end - size, true
 		}
@@ -210,14 +210,14 @@ func (as *addressSpaces) place(r region) {
 }
 
 func (as *addressSpaces) fill(r region) {
-	as.mem.Map(r.start, r.size(), r.perm)
+	as.mem.Map(r.start, ir.Address(r.size()), r.perm)
 	for done := uint32(0); done < r.size() && r.file != (files.Node{}); {
 		piece := as.user.buffer[:min(transferSize, r.size()-done)]
 		count, errno := as.fs.ReadAt(r.file, piece, r.offset+int64(done))
 		if count == 0 || errno != 0 {
 			break
 		}
-		as.pokeUnlessZero(r.start+done, piece[:count])
+		as.pokeUnlessZero(r.start+ir.Address(done), piece[:count])
 		done += uint32(count)
 	}
 	as.patch(r)
@@ -239,7 +239,7 @@ func (as *addressSpaces) unmap(start, end ir.Address) {
 	as.storeShared()
 	for _, r := range as.overlapping(start, end) {
 		r = r.cut(start, end)
-		as.mem.Unmap(r.start, r.size())
+		as.mem.Unmap(r.start, ir.Address(r.size()))
 	}
 	as.replace(start, end)
 }
@@ -247,9 +247,9 @@ func (as *addressSpaces) unmap(start, end ir.Address) {
 func (as *addressSpaces) copyPages(to, from region, size uint32) {
 	source, destination := as.pages[0][:], as.pages[1][:]
 	for done := uint32(0); done < size; done += pageSize {
-		as.mem.Inspect(from.start+done, source)
-		if as.mem.Inspect(to.start+done, destination); !bytes.Equal(source, destination) {
-			as.mem.Poke(to.start+done, source)
+		as.mem.Inspect(from.start+ir.Address(done), source)
+		if as.mem.Inspect(to.start+ir.Address(done), destination); !bytes.Equal(source, destination) {
+			as.mem.Poke(to.start+ir.Address(done), source)
 		}
 	}
 	as.meter.spend(2 * uint64(size))

@@ -82,7 +82,7 @@ const (
 )
 
 func faultInfo(signal, code int32, address ir.Address) signalInfo {
-	return signalInfo{signal, code, [3]uint32{address}}
+	return signalInfo{signal, code, [3]uint32{uint32(address)}}
 }
 
 func (sg *signals) senderInfo(signal, code int32) signalInfo {

@@ -13,7 +13,7 @@ func (sg *signals) sigaction(a arguments) result {
 	}
 	old := sg.tasks.actionOf(signal)
 	if a[1] != 0 {
-		words, failed := sg.user.getWords(a[1], 5)
+		words, failed := sg.user.getWords(ir.Address(a[1]), 5)
 		if failed != 0 {
 			return failed
 		}
@@ -22,7 +22,7 @@ func (sg *signals) sigaction(a arguments) result {
 			sg.discard(sg.tasks.process, only(signal))
 		}
 	}
-	return sg.user.putOptional(a[2], append([]uint32{old.handler, old.flags, old.restorer}, old.mask.words()...)...)
+	return sg.user.putOptional(ir.Address(a[2]), append([]uint32{old.handler, old.flags, old.restorer}, old.mask.words()...)...)
 }
 
 func (sg *signals) setAction(signal int32, a action) {
@@ -39,7 +39,7 @@ func (sg *signals) sigprocmask(a arguments) result {
 		return einval
 	}
 	if a[1] != 0 {
-		set, failed := sg.user.getSet(a[1], a[3])
+		set, failed := sg.user.getSet(ir.Address(a[1]), a[3])
 		masks := [...]signalSet{old | set, old &^ set, set} // SIG_BLOCK, SIG_UNBLOCK, SIG_SETMASK
 		switch {
 		case failed != 0:
@@ -49,7 +49,7 @@ func (sg *signals) sigprocmask(a arguments) result {
 		}
 		sg.setMask(masks[a[0]])
 	}
-	return sg.user.putOptional(a[2], old.words()...)
+	return sg.user.putOptional(ir.Address(a[2]), old.words()...)
 }
 
 func (sg *signals) sigpending(a arguments) result {
@@ -57,7 +57,7 @@ func (sg *signals) sigpending(a arguments) result {
 		return einval
 	}
 	pending := (sg.tasks.process.pending.set() | sg.tasks.thread.pending.set()) & sg.tasks.thread.blocked
-	return sg.user.put(a[0], appendWords(nil, pending.words()...)[:a[1]])
+	return sg.user.put(ir.Address(a[0]), appendWords(nil, pending.words()...)[:a[1]])
 }
 
 // maskDuringCall sets the signal mask until the current call ends, or a handler that interrupts it returns.
@@ -75,7 +75,7 @@ func (sg *signals) maskDuringCall(address ir.Address, size uint32) result {
 }
 
 func (sg *signals) sigsuspend(a arguments) result {
-	if failed := sg.maskDuringCall(a[0], a[1]); failed != 0 {
+	if failed := sg.maskDuringCall(ir.Address(a[0]), a[1]); failed != 0 {
 		return failed
 	}
 	return sg.pause(a)
@@ -84,15 +84,15 @@ func (sg *signals) sigsuspend(a arguments) result {
 func (sg *signals) pause(arguments) result { return sg.tasks.wait(waitSignal, eintr) }
 
 func (sg *signals) sigtimedwait(a arguments, format timeFormat) result {
-	wanted, failed := sg.user.getSet(a[0], a[3])
+	wanted, failed := sg.user.getSet(ir.Address(a[0]), a[3])
 	if failed == 0 {
-		failed = sg.tasks.setDeadline(a[2], format, clockMonotonic, false)
+		failed = sg.tasks.setDeadline(ir.Address(a[2]), format, clockMonotonic, false)
 	}
 	switch found := (sg.tasks.process.pending.set() | sg.tasks.thread.pending.set()) & wanted &^ unblockable; {
 	case failed != 0:
 		return failed
 	case found != 0:
-		return orValue(sg.user.putOptional(a[1], sg.take(found.first()).words()...), found.first())
+		return orValue(sg.user.putOptional(ir.Address(a[1]), sg.take(found.first()).words()...), found.first())
 	case sg.tasks.timedOut():
 		return eagain
 	}
@@ -156,7 +156,7 @@ func (sg *signals) getInfo(receiver, signal uint32, address ir.Address) (signalI
 }
 
 func (sg *signals) sigqueue(a arguments) result {
-	info, failed := sg.getInfo(a[0], a[1], a[2])
+	info, failed := sg.getInfo(a[0], a[1], ir.Address(a[2]))
 	if failed != 0 {
 		return failed
 	}
@@ -164,7 +164,7 @@ func (sg *signals) sigqueue(a arguments) result {
 }
 
 func (sg *signals) sigqueueThread(a arguments) result {
-	info, failed := sg.getInfo(a[0], a[2], a[3])
+	info, failed := sg.getInfo(a[0], a[2], ir.Address(a[3]))
 	if failed != 0 {
 		return failed
 	}
@@ -184,7 +184,9 @@ const (
 	minSignalStack  = 2048
 )
 
-func (s altStack) holds(sp ir.Address) bool { return !s.disarms && sp > s.base && sp-s.base <= s.size }
+func (s altStack) holds(sp ir.Address) bool {
+	return !s.disarms && sp > ir.Address(s.base) && sp-ir.Address(s.base) <= ir.Address(s.size)
+}
 
 func (s altStack) words(sp ir.Address) []uint32 {
 	flags := uint32(0)
@@ -202,7 +204,7 @@ func (s altStack) words(sp ir.Address) []uint32 {
 func (sg *signals) sigaltstack(a arguments) result {
 	old := sg.tasks.thread.altStack.words(sg.cpu.StackPointer())
 	if a[0] != 0 {
-		words, failed := sg.user.getWords(a[0], 3)
+		words, failed := sg.user.getWords(ir.Address(a[0]), 3)
 		if failed == 0 {
 			failed = sg.setAltStack(words)
 		}
@@ -210,7 +212,7 @@ func (sg *signals) sigaltstack(a arguments) result {
 			return failed
 		}
 	}
-	return sg.user.putOptional(a[1], old...)
+	return sg.user.putOptional(ir.Address(a[1]), old...)
 }
 
 func (sg *signals) setAltStack(words []uint32) result {

@@ -1,5 +1,7 @@
 package linux
 
+import "goldrun/internal/ir"
+
 // sockets serves the calls that are for sockets alone.
 type sockets struct {
 	user        *userMemory
@@ -25,7 +27,7 @@ func (s *sockets) socketpair(a arguments) result {
 	case kind != streamSocket:
 		return einval
 	}
-	return s.descriptors.installPair(fileSocket, a[1]&^typeMask, a[3])
+	return s.descriptors.installPair(fileSocket, a[1]&^typeMask, ir.Address(a[3]))
 }
 
 // on makes a call whose first argument must be a socket.
@@ -54,10 +56,10 @@ func (s *sockets) refuse(refusal result) handler {
 // name gives the name of either end, which is only its family.
 func (s *sockets) name(_ openFile, a arguments) result {
 	name := []byte{localFamily, 0}
-	if _, failed := s.user.putFitting(a[1], a[2], name); failed != 0 {
+	if _, failed := s.user.putFitting(ir.Address(a[1]), ir.Address(a[2]), name); failed != 0 {
 		return failed
 	}
-	return s.user.putWords(a[2], uint32(len(name)))
+	return s.user.putWords(ir.Address(a[2]), uint32(len(name)))
 }
 
 func socketTransfer(a arguments) transfer {
@@ -73,7 +75,7 @@ func (s *sockets) send(_ openFile, a arguments) result {
 }
 
 func (s *sockets) receive(_ openFile, a arguments) result {
-	if a[4] != 0 && s.user.putWords(a[5], 0) != 0 { // the peer's address is empty
+	if a[4] != 0 && s.user.putWords(ir.Address(a[5]), 0) != 0 { // the peer's address is empty
 		return efault
 	}
 	return s.transfers.readSpans(socketTransfer(a))

@@ -127,11 +127,11 @@ func (s *sockets) getsockopt(file openFile, a arguments) result {
 	if value == nil {
 		return s.lacksOption(option)
 	}
-	written, failed := s.user.putFitting(valueAt, sizeAt, value)
+	written, failed := s.user.putFitting(ir.Address(valueAt), ir.Address(sizeAt), value)
 	if failed != 0 {
 		return failed
 	}
-	return s.user.putWords(sizeAt, written)
+	return s.user.putWords(ir.Address(sizeAt), written)
 }
 
 func (s *sockets) setsockopt(file openFile, a arguments) result {
@@ -148,9 +148,9 @@ func (s *sockets) setsockopt(file openFile, a arguments) result {
 	}
 	var failed result
 	if timeout, format := file.options.timeout(option); timeout != nil {
-		*timeout, failed = s.getTimeout(valueAt, format)
+		*timeout, failed = s.getTimeout(ir.Address(valueAt), format)
 	} else {
-		failed = s.setOption(&file.options, option, valueAt, needed)
+		failed = s.setOption(&file.options, option, ir.Address(valueAt), needed)
 	}
 	if failed != 0 {
 		return failed

@@ -93,7 +93,7 @@ const statFlags = atNoFollow | atEmptyPath | 0x800 | 0x6000 // and the hints on 
 func (at *attributes) statx(a arguments) result {
 	const fields, blockSize, links, user, group, mode, number, size, blocks = 0, 1, 4, 5, 6, 7, 8, 10, 12
 	const accessed, changed, modified, major, minor, volume, basicFields = 16, 24, 28, 32, 33, 35, 0x7ff
-	s, failed := at.statusAt(a[0], a[1], a[2], statFlags)
+	s, failed := at.statusAt(a[0], ir.Address(a[1]), a[2], statFlags)
 	if failed != 0 {
 		return failed
 	}
@@ -104,19 +104,19 @@ func (at *attributes) statx(a arguments) result {
 		modified: low(uint64(s.Modified.Seconds)), high(uint64(s.Modified.Seconds)), s.Modified.Nanoseconds,
 	}
 	copy(words[changed:modified], words[modified:])
-	return at.user.putWords(a[4], words[:]...)
+	return at.user.putWords(ir.Address(a[4]), words[:]...)
 }
 
 func (at *attributes) statAt(a arguments) result {
-	s, failed := at.statusAt(a[0], a[1], a[3], statFlags)
+	s, failed := at.statusAt(a[0], ir.Address(a[1]), a[3], statFlags)
 	if failed != 0 {
 		return failed
 	}
-	return at.putStatus(a[2], s)
+	return at.putStatus(ir.Address(a[2]), s)
 }
 
 func (at *attributes) fstat(file openFile, a arguments) result {
-	return at.putStatus(a[1], at.fileStatus(file))
+	return at.putStatus(ir.Address(a[1]), at.fileStatus(file))
 }
 
 // putStatus stores a struct stat64.
@@ -153,17 +153,25 @@ func (at *attributes) exists(address ir.Address) result {
 	return failed
 }
 
-func (at *attributes) statfs(a arguments) result                { return at.putVolume(at.exists(a[0]), a[1], false) }
-func (at *attributes) statfs64(a arguments) result              { return at.putVolume(at.exists(a[0]), a[2], true) }
-func (at *attributes) fstatfs(_ openFile, a arguments) result   { return at.putVolume(0, a[1], false) }
-func (at *attributes) fstatfs64(_ openFile, a arguments) result { return at.putVolume(0, a[2], true) }
+func (at *attributes) statfs(a arguments) result {
+	return at.putVolume(at.exists(ir.Address(a[0])), ir.Address(a[1]), false)
+}
+func (at *attributes) statfs64(a arguments) result {
+	return at.putVolume(at.exists(ir.Address(a[0])), ir.Address(a[2]), true)
+}
+func (at *attributes) fstatfs(_ openFile, a arguments) result {
+	return at.putVolume(0, ir.Address(a[1]), false)
+}
+func (at *attributes) fstatfs64(_ openFile, a arguments) result {
+	return at.putVolume(0, ir.Address(a[2]), true)
+}
 
 func (at *attributes) accessAt(a arguments) result {
 	const asEffectiveUser = 0x200
 	if a[2] > 7 {
 		return einval
 	}
-	s, failed := at.statusAt(a[0], a[1], a[3], asEffectiveUser|atNoFollow|atEmptyPath)
+	s, failed := at.statusAt(a[0], ir.Address(a[1]), a[3], asEffectiveUser|atNoFollow|atEmptyPath)
 	if failed == 0 && s.mode>>6&a[2] != a[2] {
 		return eacces
 	}
@@ -179,7 +187,7 @@ func change(node files.Node, failed result, operation func(files.Node) files.Err
 }
 
 func (at *attributes) chmodAt(a arguments) result {
-	node, failed := at.paths.findAt(a[0], a[1], 0)
+	node, failed := at.paths.findAt(a[0], ir.Address(a[1]), 0)
 	return change(node, failed, func(node files.Node) files.Errno { return at.fs.SetPerm(node, a[2]) })
 }
 
@@ -188,7 +196,7 @@ func (at *attributes) fchmod(file openFile, a arguments) result {
 }
 
 func (at *attributes) chownAt(a arguments) result {
-	_, failed := at.paths.findAt(a[0], a[1], a[4])
+	_, failed := at.paths.findAt(a[0], ir.Address(a[1]), a[4])
 	return cmp.Or(failed, keepIDs(a[2:4]))
 }
 
@@ -199,14 +207,14 @@ func (at *attributes) utimensAt(a arguments, format timeFormat) result {
 	file, failed := at.descriptors.file(a[0])
 	node := file.node
 	if a[1] != 0 {
-		node, failed = at.paths.findAt(a[0], a[1], a[3])
+		node, failed = at.paths.findAt(a[0], ir.Address(a[1]), a[3])
 	}
 	info := at.fs.Stat(node)
 	times := [2]files.Time{info.Accessed, info.Modified}
 	for i := 0; i < len(times) && failed == 0; i++ {
 		seconds, fraction := int64(0), uint64(toNow)
 		if a[2] != 0 {
-			seconds, fraction, failed = at.user.getTimeFields(a[2]+uint32(i)*format.size(), format)
+			seconds, fraction, failed = at.user.getTimeFields(ir.Address(a[2]+uint32(i)*format.size()), format)
 		}
 		switch {
 		case fraction == toNow:
@@ -225,7 +233,7 @@ func (at *attributes) truncate(a arguments) result {
 }
 
 func (at *attributes) truncate64(a arguments) result {
-	node, failed := at.paths.findAt(atWorkDir, a[0], 0)
+	node, failed := at.paths.findAt(atWorkDir, ir.Address(a[0]), 0)
 	switch {
 	case failed != 0:
 		return failed

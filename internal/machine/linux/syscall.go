@@ -58,7 +58,7 @@ func (m *Machine) attempt() {
 		t.savedMask, t.hasSavedMask = 0, false
 	}
 	if t.call = (call{}); outcome != noResult {
-		cpu.SetResult(uint32(outcome))
+		cpu.SetResult(uint64(outcome))
 	}
 }
 
@@ -115,13 +115,13 @@ func (m *Machine) writeToConsole(trap isa.Trap, event uint64) bool {
 	if !alone || size >= pageSize || e.Count()+1 >= event || m.meter.exceeds(effort) {
 		return false
 	}
-	stream, isConsole := m.consoleAt(cpu.Argument(0))
-	if !isConsole || e.Memory.Read(address, m.user.buffer[:size]) != nil {
+	stream, isConsole := m.consoleAt(uint32(cpu.Argument(0)))
+	if !isConsole || e.Memory.Read(ir.Address(address), m.user.buffer[:size]) != nil {
 		return false
 	}
 	e.Finish(trap)
 	m.meter.effort = effort
-	m.output.emit(machine.Output{Stream: stream, Data: m.user.buffer[:size], Address: address})
+	m.output.emit(machine.Output{Stream: stream, Data: m.user.buffer[:size], Address: ir.Address(address)})
 	cpu.SetResult(size)
 	return true
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 )
 
 // system answers questions about the computer, the user and their limits.
@@ -32,7 +33,7 @@ func (s *system) uname(a arguments) result {
 	for i, field := range []string{"Linux", hostName, kernelRelease, "#1", s.abi.machineName(), "(none)"} {
 		copy(data[i*fieldSize:], field)
 	}
-	return s.user.put(a[0], data[:])
+	return s.user.put(ir.Address(a[0]), data[:])
 }
 
 // sysinfo gives a fixed uptime: qsort asks it for the size of memory, and must not read the clock by that.
@@ -40,7 +41,7 @@ func (s *system) sysinfo(a arguments) result {
 	const seconds, totalMemory, freeMemory, processes, memoryUnit = 0, 4, 5, 10, 13
 	pages := uint32(min(s.meter.limits.Memory/pageSize, math.MaxInt32))
 	words := [16]uint32{seconds: uptime / second, totalMemory: pages, freeMemory: pages, processes: uint32(len(s.tasks.processes)), memoryUnit: pageSize}
-	return s.user.putWords(a[0], words[:]...)
+	return s.user.putWords(ir.Address(a[0]), words[:]...)
 }
 
 type randomSource struct {
@@ -67,10 +68,10 @@ func (s *system) getrandom(a arguments) result {
 	switch {
 	case a[2] > 7:
 		return einval
-	case s.user.check(a[0], size, memory.Write) != 0:
+	case s.user.check(ir.Address(a[0]), size, memory.Write) != 0:
 		return efault
 	}
-	return orValue(s.user.put(a[0], s.random.fill(s.user.buffer[:size])), size)
+	return orValue(s.user.put(ir.Address(a[0]), s.random.fill(s.user.buffer[:size])), size)
 }
 
 const threadNameSize = 16
@@ -83,7 +84,7 @@ func (s *system) prctl(a arguments) result {
 	switch a[0] {
 	case setName:
 		for i := range uint32(threadNameSize - 1) {
-			if s.user.get(a[1]+i, name[i:i+1]) != 0 {
+			if s.user.get(ir.Address(a[1]+i), name[i:i+1]) != 0 {
 				return efault
 			} else if name[i] == 0 {
 				break
@@ -92,7 +93,7 @@ func (s *system) prctl(a arguments) result {
 		s.tasks.thread.name = string(name[:bytes.IndexByte(name[:], 0)])
 	case getName:
 		copy(name[:], s.tasks.thread.name)
-		return s.user.put(a[1], name[:])
+		return s.user.put(ir.Address(a[1]), name[:])
 	case getDumpable:
 		return 1
 	case setDeathSignal, setDumpable, setTimerSlack, setNoNewPrivileges:
@@ -103,17 +104,17 @@ func (s *system) prctl(a arguments) result {
 }
 
 func (s *system) getcpu(a arguments) result {
-	return min(s.user.putOptional(a[0], 0), s.user.putOptional(a[1], 0))
+	return min(s.user.putOptional(ir.Address(a[0]), 0), s.user.putOptional(ir.Address(a[1]), 0))
 }
 
 func (s *system) getAffinity(a arguments) result {
 	if a[1] == 0 || a[1]%4 != 0 {
 		return einval
 	}
-	return orValue(s.user.putWords(a[2], 1), 4)
+	return orValue(s.user.putWords(ir.Address(a[2]), 1), 4)
 }
 
-func (s *system) getSchedParam(a arguments) result { return s.user.putWords(a[1], 0) }
+func (s *system) getSchedParam(a arguments) result { return s.user.putWords(ir.Address(a[1]), 0) }
 
 // The policies of the scheduler. The real-time ones need privileges.
 const (
@@ -145,7 +146,7 @@ func priorityBound(realTime result) handler {
 }
 
 func (s *system) getresid(a arguments) result {
-	return min(s.user.putWords(a[0], guestUser), s.user.putWords(a[1], guestUser), s.user.putWords(a[2], guestUser))
+	return min(s.user.putWords(ir.Address(a[0]), guestUser), s.user.putWords(ir.Address(a[1]), guestUser), s.user.putWords(ir.Address(a[2]), guestUser))
 }
 
 // keepIDs accepts user and group ids that change nothing.
@@ -176,11 +177,11 @@ func (s *system) getrlimit(a arguments) result {
 		return einval
 	}
 	limit := s.meter.limitOf(s.tasks.process, a[0])
-	return s.user.putWords(a[1], low(min(limit.soft, math.MaxUint32)), low(min(limit.hard, math.MaxUint32)))
+	return s.user.putWords(ir.Address(a[1]), low(min(limit.soft, math.MaxUint32)), low(min(limit.hard, math.MaxUint32)))
 }
 
 func (s *system) setrlimit(a arguments) result {
-	words, failed := s.user.getWords(a[1], 2)
+	words, failed := s.user.getWords(ir.Address(a[1]), 2)
 	if failed != 0 {
 		return failed
 	}
@@ -203,7 +204,7 @@ func (s *system) prlimit(a arguments) result {
 	}
 	old := s.meter.limitOf(p, a[1])
 	if a[2] != 0 {
-		words, failed := s.user.getWords(a[2], 4)
+		words, failed := s.user.getWords(ir.Address(a[2]), 4)
 		if failed == 0 {
 			failed = s.setLimit(p, a[1], resourceLimit{join64(words[0], words[1]), join64(words[2], words[3])})
 		}
@@ -211,5 +212,5 @@ func (s *system) prlimit(a arguments) result {
 			return failed
 		}
 	}
-	return s.user.putOptional(a[3], low(old.soft), high(old.soft), low(old.hard), high(old.hard))
+	return s.user.putOptional(ir.Address(a[3]), low(old.soft), high(old.soft), low(old.hard), high(old.hard))
 }

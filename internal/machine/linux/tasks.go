@@ -128,7 +128,7 @@ func (ts *tasks) getppid(arguments) result { return result(ts.process.parent) }
 func (ts *tasks) gettid(arguments) result  { return result(ts.thread.id) }
 
 func (ts *tasks) setTidAddress(a arguments) result {
-	ts.thread.clearID = a[0]
+	ts.thread.clearID = ir.Address(a[0])
 	return result(ts.thread.id)
 }
 

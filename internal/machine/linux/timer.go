@@ -154,7 +154,7 @@ func (tm *timers) set(t timer, settingAt, oldAt ir.Address, format timeFormat, a
 	// As on a real CPU, a handler must be able to return before its timer fires again.
 	const shortestInterval = 10_000
 	interval, intervalFailed := tm.user.getTime(settingAt, format)
-	first, failed := tm.user.getTime(settingAt+format.size(), format)
+	first, failed := tm.user.getTime(settingAt+ir.Address(format.size()), format)
 	if failed = min(failed, intervalFailed); failed != 0 {
 		return failed
 	}
@@ -187,14 +187,14 @@ func (tm *timers) intervalTimer(which uint32) (timer, bool) {
 
 func (tm *timers) setitimer(a arguments) result {
 	if t, ok := tm.intervalTimer(a[0]); ok {
-		return tm.set(t, a[1], a[2], timeval, false)
+		return tm.set(t, ir.Address(a[1]), ir.Address(a[2]), timeval, false)
 	}
 	return einval
 }
 
 func (tm *timers) getitimer(a arguments) result {
 	if t, ok := tm.intervalTimer(a[0]); ok {
-		return tm.user.putWords(a[1], tm.setting(t, timeval)...)
+		return tm.user.putWords(ir.Address(a[1]), tm.setting(t, timeval)...)
 	}
 	return einval
 }
@@ -207,7 +207,7 @@ func (tm *timers) create(a arguments) result {
 	}
 	if t.value = uint32(t.id); a[1] != 0 {
 		const value, signal, manner, thread = 0, 1, 2, 3 // in struct sigevent
-		event, failed := tm.user.getWords(a[1], thread+1)
+		event, failed := tm.user.getWords(ir.Address(a[1]), thread+1)
 		t.value, t.signal = event[value], int32(event[signal])
 		switch notify, receiver := event[manner], tm.tasks.threadByID(int32(event[thread])); {
 		case failed != 0:
@@ -227,7 +227,7 @@ func (tm *timers) create(a arguments) result {
 		return einval
 	case t.id >= maxTimers:
 		return eagain
-	case tm.user.putWords(a[2], uint32(t.id)) != 0:
+	case tm.user.putWords(ir.Address(a[2]), uint32(t.id)) != 0:
 		return efault
 	}
 	p.setTimer(t)
@@ -241,14 +241,14 @@ func (tm *timers) posixTimer(id uint32) (timer, bool) {
 
 func (tm *timers) settime(a arguments, format timeFormat) result {
 	if t, found := tm.posixTimer(a[0]); found && a[2] != 0 {
-		return tm.set(t, a[2], a[3], format, a[1]&timeIsAbsolute != 0)
+		return tm.set(t, ir.Address(a[2]), ir.Address(a[3]), format, a[1]&timeIsAbsolute != 0)
 	}
 	return einval
 }
 
 func (tm *timers) gettime(a arguments, format timeFormat) result {
 	if t, found := tm.posixTimer(a[0]); found {
-		return tm.user.putWords(a[1], tm.setting(t, format)...)
+		return tm.user.putWords(ir.Address(a[1]), tm.setting(t, format)...)
 	}
 	return einval
 }
@@ -283,11 +283,11 @@ func (tm *timers) clockNanosleep(a arguments, format timeFormat) result {
 	case a[2] == 0:
 		return efault
 	}
-	if failed := tm.tasks.setDeadline(a[2], format, a[0], absolute); failed != 0 || tm.tasks.timedOut() {
+	if failed := tm.tasks.setDeadline(ir.Address(a[2]), format, a[0], absolute); failed != 0 || tm.tasks.timedOut() {
 		return failed
 	}
 	outcome := tm.tasks.wait(waitSignal, eintr)
-	if outcome == eintr && !absolute && tm.user.putOptional(a[3], format.encode(tm.clock.readTimeLeft(tm.tasks.thread.call.deadline))...) != 0 {
+	if outcome == eintr && !absolute && tm.user.putOptional(ir.Address(a[3]), format.encode(tm.clock.readTimeLeft(tm.tasks.thread.call.deadline))...) != 0 {
 		return efault
 	}
 	return outcome

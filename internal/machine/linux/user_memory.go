@@ -24,9 +24,9 @@ type userMemory struct {
 }
 
 func (u *userMemory) check(address ir.Address, size uint32, access memory.Perm) result {
-	fault := u.mem.Check(address, size, access)
+	fault := u.mem.Check(address, ir.Address(size), access)
 	if fault != nil {
-		u.meter.spend(uint64(min(fault.Address-address, size)) / pageSize * pageEffort)
+		u.meter.spend(uint64(min(fault.Address-address, ir.Address(size))) / pageSize * pageEffort)
 		return efault
 	}
 	u.meter.spend(uint64(size) / pageSize * pageEffort)
@@ -102,7 +102,7 @@ func (u *userMemory) getString(address ir.Address, limit int, tooLong result) (s
 		if text = append(text, piece...); end >= 0 && len(text) <= limit {
 			return string(text[:len(text)-1]), 0
 		}
-		address += uint32(len(piece))
+		address += ir.Address(uint32(len(piece)))
 	}
 	return "", tooLong
 }
@@ -135,7 +135,7 @@ func (u *userMemory) getStrings(list ir.Address, room *int) (texts []string, fai
 		if failed != 0 || pointer == 0 {
 			return texts, failed
 		}
-		text, failed := u.getString(pointer, longest, e2big)
+		text, failed := u.getString(ir.Address(pointer), longest, e2big)
 		if failed != 0 {
 			return nil, failed
 		}

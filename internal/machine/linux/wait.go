@@ -1,5 +1,7 @@
 package linux
 
+import "goldrun/internal/ir"
+
 // waitStatus is a status as wait gives it.
 type waitStatus uint32
 
@@ -76,7 +78,7 @@ func (lc *lifecycle) wait4(a arguments) result {
 	if child == nil {
 		return outcome
 	}
-	return orValue(min(lc.user.putOptional(a[1], uint32(child.news)), lc.user.putOptional(a[3], make([]uint32, usageWords)...)), child.id)
+	return orValue(min(lc.user.putOptional(ir.Address(a[1]), uint32(child.news)), lc.user.putOptional(ir.Address(a[3]), make([]uint32, usageWords)...)), child.id)
 }
 
 func (lc *lifecycle) waitid(a arguments) result {
@@ -100,5 +102,5 @@ func (lc *lifecycle) waitid(a arguments) result {
 	} else if child != nil {
 		info = child.news.info(child.id)
 	}
-	return min(lc.user.putOptional(a[2], info.words()...), lc.user.putOptional(a[4], make([]uint32, usageWords)...))
+	return min(lc.user.putOptional(ir.Address(a[2]), info.words()...), lc.user.putOptional(ir.Address(a[4]), make([]uint32, usageWords)...))
 }

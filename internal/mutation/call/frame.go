@@ -9,7 +9,7 @@ import (
 type home struct {
 	slot ir.Slot
 	// offset is from the stack pointer, or for a global from address 0.
-	offset uint32
+	offset ir.Address
 	global bool
 	// passed means that it is an argument or the result, and so fills at least a word.
 	passed bool
@@ -23,10 +23,10 @@ type frame struct {
 	*isa.Convention
 	nextCore  int
 	usedFloat uint16
-	size      uint32
+	size      ir.Address
 }
 
-func alignUp(x, to uint32) uint32 { return (x + to - 1) &^ (to - 1) }
+func alignUp(x, to ir.Address) ir.Address { return (x + to - 1) &^ (to - 1) }
 
 // argument places the next argument.
 func (f *frame) argument(t Type) home {
@@ -53,7 +53,7 @@ func (f *frame) argument(t Type) home {
 			return home{slot: f.Arguments[first], offset: f.reserve(4, 4).offset, passed: true, split: true}
 		}
 	}
-	place := f.reserve(4*uint32(words), min(4*uint32(words), f.StackAlignment))
+	place := f.reserve(4*ir.Address(words), min(4*ir.Address(words), f.StackAlignment))
 	place.passed = true
 	return place
 }
@@ -62,7 +62,7 @@ func (f *frame) inFloatRegister(t Type) bool {
 	return t.Kind == Float && f.HardFloat && 8*uint64(t.Size) <= f.FloatType.Bits()
 }
 
-func (f *frame) reserve(size, alignment uint32) home {
+func (f *frame) reserve(size, alignment ir.Address) home {
 	offset := alignUp(f.size, alignment)
 	f.size = offset + size
 	return home{offset: offset}

@@ -31,7 +31,7 @@ type progress struct {
 	calls int
 	// atMain is the core registers as main was given them.
 	atMain [maxGeneral]uint32
-	bias   uint32
+	bias   ir.Address
 	end    machine.Stop
 }
 
@@ -143,11 +143,11 @@ func (h *harness) takeOver() (carryOn bool) {
 }
 
 func (h *harness) stackPointer() uint32 {
-	return (h.atMain[h.cpu.Stack-h.cpu.General.First()] - h.plan.frameSize) &^ (h.cpu.StackAlignment - 1)
+	return (h.atMain[h.cpu.Stack-h.cpu.General.First()] - h.plan.frameSize) &^ uint32((h.cpu.StackAlignment - 1))
 }
 
-func (h *harness) enter(function uint32) {
-	h.cpu.State[h.cpu.Stack], h.cpu.State[h.cpu.Link] = h.stackPointer(), h.plan.main+h.bias
+func (h *harness) enter(function ir.Address) {
+	h.cpu.State[h.cpu.Stack], h.cpu.State[h.cpu.Link] = h.stackPointer(), uint32(h.plan.main+h.bias)
 	h.cpu.Jump(function + h.bias)
 }
 
@@ -180,15 +180,15 @@ func (h *harness) endCase(index int) (carryOn bool) {
 	return h.sink == nil || h.sink(machine.Output{Stream: machine.Stdout, Data: h.line})
 }
 
-func (h *harness) addressOf(at home) uint32 {
+func (h *harness) addressOf(at home) ir.Address {
 	if at.global {
 		return at.offset + h.bias
 	}
-	return at.offset + h.stackPointer()
+	return at.offset + ir.Address(h.stackPointer())
 }
 
 func (h *harness) write(b *binding, value uint64) {
-	size := uint32(b.Size)
+	size := ir.Address(b.Size)
 	if b.passed {
 		value, size = b.extend(value), max(size, 4)
 	}
@@ -211,7 +211,7 @@ func (h *harness) read(b *binding) uint64 {
 	if b.slot != 0 {
 		return h.cpu.Get64(b.slot) & b.mask()
 	}
-	value, fault := h.Engine().Memory.Load(h.addressOf(b.home), uint32(b.Size))
+	value, fault := h.Engine().Memory.Load(h.addressOf(b.home), ir.Address(b.Size))
 	if fault != nil {
 		h.fault = fault
 	}

@@ -14,8 +14,8 @@ type Plan struct {
 	cases     Cases
 	program   *program.Object
 	// Addresses of functions are link-time, as pointers.
-	main, function uint32
-	setUp          []uint32
+	main, function ir.Address
+	setUp          []ir.Address
 
 	frameSize       uint32
 	inputs, outputs []binding
@@ -36,8 +36,8 @@ type pointer struct {
 }
 
 // SizeOfGlobal returns the function that Parse needs.
-func SizeOfGlobal(object *program.Object) func(string) (uint32, error) {
-	return func(name string) (uint32, error) {
+func SizeOfGlobal(object *program.Object) func(string) (ir.Address, error) {
+	return func(name string) (ir.Address, error) {
 		symbol, err := findSymbol(object, name, false)
 		return symbol.Size, err
 	}
@@ -103,12 +103,12 @@ func (p *Plan) layOut() error {
 	}
 	for i, v := range variables {
 		if !v.Global && v.Length > 0 {
-			buffer := f.reserve(uint32(v.Length*v.Type.Size), 8)
-			p.pointers, homes[i] = append(p.pointers, pointer{homes[i], buffer.offset}), buffer
+			buffer := f.reserve(ir.Address(v.Length*v.Type.Size), 8)
+			p.pointers, homes[i] = append(p.pointers, pointer{homes[i], uint32(buffer.offset)}), buffer
 		}
 		for element := range v.count() {
 			b := binding{v.Type, homes[i]}
-			b.offset += uint32(element * v.Type.Size)
+			b.offset += ir.Address(element * v.Type.Size)
 			if v.In {
 				p.inputs = append(p.inputs, b)
 			} else if !v.Global {
@@ -119,12 +119,12 @@ func (p *Plan) layOut() error {
 			}
 		}
 	}
-	p.frameSize = alignUp(f.size, 8)
+	p.frameSize = uint32(alignUp(f.size, 8))
 	return nil
 }
 
 // Called returns the addresses of the functions that the plan calls.
-func (p *Plan) Called() []uint32 { return append([]uint32{p.function}, p.setUp...) }
+func (p *Plan) Called() []ir.Address { return append([]ir.Address{p.function}, p.setUp...) }
 
 // Describe returns the inputs of a case, numbered from 1.
 func (p *Plan) Describe(number int) string {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/number"
 )
 
@@ -54,7 +55,7 @@ var (
 
 // Parse reads a prototype such as "u16 fuel_rate(u16 throttle, const u8 table[16])", and the
 // declarations of globals to set and to watch. sizeOf returns the size of a global.
-func Parse(text string, set, watch []string, sizeOf func(name string) (uint32, error)) (*Signature, error) {
+func Parse(text string, set, watch []string, sizeOf func(name string) (ir.Address, error)) (*Signature, error) {
 	parts := prototype.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return nil, fmt.Errorf("--call %q is not a prototype: write it as 'u16 fuel_rate(u16, u16)'", text)
@@ -99,7 +100,7 @@ func withoutQualifiers(words []string) []string {
 
 // parseVariable reads "[const|out] TYPE [*][NAME][[LENGTH]][=RANGE]". A global, for which sizeOf is
 // given, must have the name and may lack the type.
-func parseVariable(text string, sizeOf func(string) (uint32, error)) (v Variable, err error) {
+func parseVariable(text string, sizeOf func(string) (ir.Address, error)) (v Variable, err error) {
 	parts := declaration.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return v, fmt.Errorf("cannot read %q: write it as 'u16 speed', 'u16 speed=0..8000' or 'u8 data[16]'", strings.TrimSpace(text))
@@ -143,7 +144,7 @@ func parseVariable(text string, sizeOf func(string) (uint32, error)) (v Variable
 }
 
 // fitSymbol checks a global against its symbol, or takes its type from the size.
-func (v *Variable) fitSymbol(sizeOf func(string) (uint32, error), typed bool) error {
+func (v *Variable) fitSymbol(sizeOf func(string) (ir.Address, error), typed bool) error {
 	if v.Name == "" {
 		return errors.New("it names no variable")
 	}

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"goldrun/internal/ir"
 )
 
-func noGlobals(string) (uint32, error) { return 0, errors.New("no globals") }
+func noGlobals(string) (ir.Address, error) { return 0, errors.New("no globals") }
 
 // listCases spells a file's cases as "inputs>expected", a case after another.
 func listCases(prototype, file string) (string, error) {

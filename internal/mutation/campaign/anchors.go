@@ -24,19 +24,20 @@ type scouting struct {
 	hook       engine.Hook
 	timer      engine.Hook // only names a break
 	candidates []candidate
-	byAddress  map[uint32]int
+	byAddress  map[ir.Address]int
 	chosen     []int      // candidates, by anchor
 	passes     [][]uint32 // by checkpoint and candidate
 }
 
 type candidate struct {
-	address, weight uint32
-	counter         ir.Slot
+	address ir.Address
+	weight  uint32
+	counter ir.Slot
 }
 
 func startScouting(m machine.Machine, golden *Golden, covered *coverage, slots *slotPool) *scouting {
 	const maxCandidates = 4096
-	s := &scouting{machine: m, byAddress: map[uint32]int{}}
+	s := &scouting{machine: m, byAddress: map[ir.Address]int{}}
 	for _, run := range golden.profile.runs {
 		weight := uint64(run.passes)
 		if covered.wanted(run.place) {

@@ -11,8 +11,8 @@ import (
 
 // call is a function's run, seen from one of its instructions.
 type call struct {
-	returnTo            uint32
-	stack, callersStack uint32
+	returnTo            ir.Address
+	stack, callersStack ir.Address
 	results             ir.SlotSet
 }
 
@@ -38,13 +38,13 @@ func (c *callers) callUnderWay(m machine.Machine) (call, bool) {
 	}
 	layout := c.layoutOf(f)
 	frame, stack := layout.frames[address], e.CPU.State[e.CPU.Stack]
-	found := call{returnTo: e.CPU.State[e.CPU.Link], stack: stack, callersStack: stack + uint32(frame.Size), results: layout.results}
+	found := call{returnTo: ir.Address(e.CPU.State[e.CPU.Link]), stack: ir.Address(stack), callersStack: ir.Address(stack + uint32(frame.Size)), results: layout.results}
 	if frame.Link != 0 {
 		var word [4]byte
-		if e.Memory.Inspect(found.callersStack-uint32(frame.Link), word[:]) != nil {
+		if e.Memory.Inspect(found.callersStack-ir.Address(frame.Link), word[:]) != nil {
 			return call{}, false
 		}
-		found.returnTo = binary.LittleEndian.Uint32(word[:])
+		found.returnTo = ir.Address(binary.LittleEndian.Uint32(word[:]))
 	}
 	found.returnTo &^= 1 // which may select an instruction set
 	if caller, site := functionAt(m, found.returnTo); caller != nil && layout.sure != layout.results {
@@ -53,7 +53,7 @@ func (c *callers) callUnderWay(m machine.Machine) (call, bool) {
 	return found, frame.Exact
 }
 
-func functionAt(m machine.Machine, address ir.Address) (f *program.Function, linked uint32) {
+func functionAt(m machine.Machine, address ir.Address) (f *program.Function, linked ir.Address) {
 	if object, linked, ok := machine.Locate(m.Mappings(), address); ok {
 		return object.FunctionAt(linked), linked
 	}

@@ -31,7 +31,7 @@ type Test struct {
 	// CaseMarker names the function whose every call begins a test case.
 	CaseMarker string
 	// Called holds the addresses of the functions that stand in for main, if any do.
-	Called  []uint32
+	Called  []ir.Address
 	Rules   Rules
 	Secrets Secrets
 	// Scripted means that plug-ins take part in the run. They may notice a change that the program

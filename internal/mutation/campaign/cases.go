@@ -7,6 +7,7 @@ import (
 
 	"goldrun/internal/engine"
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 )
 
@@ -41,12 +42,12 @@ func (g *Golden) boot() (machine.Machine, error) {
 }
 
 // buffer is guest memory in which the output of several cases gathers before it is written.
-type buffer struct{ address, size uint32 }
+type buffer struct{ address, size ir.Address }
 
 // noteBuffer remembers where a piece of output lay.
 func (g *Golden) noteBuffer(output machine.Output) {
 	const maxBuffers, maxBufferSize = 8, 1 << 20
-	size := uint32(len(output.Data))
+	size := ir.Address(len(output.Data))
 	if output.Address == 0 || output.Stream == machine.File || size > maxBufferSize {
 		return
 	}
@@ -62,7 +63,7 @@ func (g *Golden) noteBuffer(output machine.Output) {
 type outputCases struct {
 	machine machine.Machine
 	watches []*memory.Watch
-	writers map[uint32][]uint32 // by buffer, the case that last wrote each byte
+	writers map[ir.Address][]uint32 // by buffer, the case that last wrote each byte
 	written [2]int
 	starts  [2][]caseStart
 }
@@ -73,11 +74,11 @@ type caseStart struct {
 }
 
 func traceOutput(m machine.Machine, golden *Golden) *outputCases {
-	o := &outputCases{machine: m, writers: map[uint32][]uint32{}}
+	o := &outputCases{machine: m, writers: map[ir.Address][]uint32{}}
 	state := m.Engine().CPU.State
 	for _, b := range golden.buffers {
 		writers := make([]uint32, b.size)
-		watch := &memory.Watch{Address: b.address, Size: b.size, Access: memory.Write, Notify: func(address, size uint32, _ memory.Perm) {
+		watch := &memory.Watch{Address: b.address, Size: b.size, Access: memory.Write, Notify: func(address, size ir.Address, _ memory.Perm) {
 			for at := max(address, b.address); at-address < size && at-b.address < b.size; at++ {
 				writers[at-b.address] = state[machine.SlotCase]
 			}

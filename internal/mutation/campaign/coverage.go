@@ -24,7 +24,7 @@ type coverage struct {
 	code   map[Place]*reach
 	marked []*reach // those of code that has been translated
 	reads  *reads
-	jumps  map[uint32]*jumpRecord
+	jumps  map[ir.Address]*jumpRecord
 	full   bool
 	// leader is the latest instruction with a mark in the straight run that is being translated.
 	leader *reach
@@ -51,7 +51,7 @@ func (r *reach) note(interval int, mark uint32) {
 
 type jumpRecord struct {
 	last    ir.Slot
-	targets []uint32
+	targets []ir.Address
 	helper  *ir.Helper
 }
 
@@ -61,7 +61,7 @@ const maxTargets = 32
 func startCoverage(m machine.Machine, golden *Golden, work Work, slots *slotPool) *coverage {
 	c := &coverage{
 		machine: m, golden: golden, slots: slots, emitter: infection.Emitter{Engine: m.Engine()},
-		code: map[Place]*reach{}, jumps: map[uint32]*jumpRecord{},
+		code: map[Place]*reach{}, jumps: map[ir.Address]*jumpRecord{},
 	}
 	loaded, data := golden.Objects(), map[datum]*datumReach{}
 	want := func(place Place) {
@@ -165,13 +165,13 @@ func (c *coverage) recordJump(t *engine.Translation, in *engine.Instruction) {
 
 func (r *jumpRecord) add(state ir.State, target, _, _ uint64) uint64 {
 	state[r.last] = uint32(target)
-	if target != 0 && len(r.targets) <= maxTargets && !slices.Contains(r.targets, uint32(target)) {
-		r.targets = append(r.targets, uint32(target))
+	if target != 0 && len(r.targets) <= maxTargets && !slices.Contains(r.targets, ir.Address(target)) {
+		r.targets = append(r.targets, ir.Address(target))
 	}
 	return 0
 }
 
-func (c *coverage) targetsOf(address ir.Address) ([]uint32, bool) {
+func (c *coverage) targetsOf(address ir.Address) ([]ir.Address, bool) {
 	if record := c.jumps[address]; record != nil && len(record.targets) <= maxTargets {
 		return record.targets, true
 	}

@@ -90,7 +90,7 @@ func (w *worker) here() *Divergence {
 func (w *worker) watchFirstRead(edit *mutation.Edit, found **Divergence) {
 	for _, address := range w.line.golden.addressesOf(PlaceOf(edit)) {
 		w.machine.Engine().Memory.AddWatch(&memory.Watch{
-			Address: address, Size: uint32(len(edit.Before)), Access: memory.Read, Notify: func(uint32, uint32, memory.Perm) {
+			Address: address, Size: ir.Address(len(edit.Before)), Access: memory.Read, Notify: func(ir.Address, ir.Address, memory.Perm) {
 				if *found == nil {
 					*found = w.here()
 					(*found).What = "it reads the changed datum at " + machine.Describe(w.machine.Mappings(), address)
@@ -142,7 +142,7 @@ func (w *worker) differences(mutant *engine.Snapshot) (list []string) {
 		note(r.Name, fmt.Sprintf("%#x", theirs.State[r.Slot]), fmt.Sprintf("%#x", ours.State[r.Slot]))
 	}
 	for page := range e.Memory.Differences(mutant.Memory) {
-		for offset, data := uint32(0), mutant.Memory.Page(page); offset < memory.PageSize; offset += 4 {
+		for offset, data := ir.Address(0), mutant.Memory.Page(page); offset < memory.PageSize; offset += 4 {
 			is, not := binary.LittleEndian.Uint32(data[offset:]), uint32(e.Memory.Peek(page+offset, 4))
 			if is != not {
 				note("the word at "+machine.Describe(w.machine.Mappings(), page+offset), describeWord(is), describeWord(not))

@@ -57,14 +57,14 @@ type callComparer struct {
 	// hook breaks where a tripwire has hit while armed is set, and at the address in awaited.
 	hook                engine.Hook
 	hit, armed, awaited ir.Slot
-	returnSites         map[uint32]bool
+	returnSites         map[ir.Address]bool
 	// firstRead is the count at which an edited datum was read while armed was set.
 	firstRead *uint64
 	output    []byte
 }
 
 func startComparing(w *worker, t *trial) *callComparer {
-	c := &callComparer{worker: w, trial: t, tripwires: newTripwires(w.machine, w.line), returnSites: map[uint32]bool{}}
+	c := &callComparer{worker: w, trial: t, tripwires: newTripwires(w.machine, w.line), returnSites: map[ir.Address]bool{}}
 	slots := newSlotPool(w.machine)
 	c.hit, _ = slots.take()
 	c.armed, _ = slots.take()
@@ -102,7 +102,7 @@ func (c *callComparer) emit(b *engine.Translation, in *engine.Instruction) {
 		wanted = append(wanted, b.Select(b.Get(c.armed), b.Get(c.hit), b.Const(0)))
 	}
 	if c.returnSites[in.Address] {
-		wanted = append(wanted, b.Compare(ir.Equal, b.Get(c.awaited), b.Const(in.Address)))
+		wanted = append(wanted, b.Compare(ir.Equal, b.Get(c.awaited), b.Const(uint32(in.Address))))
 	}
 	if wanted != nil {
 		b.If(b.Or(wanted[0], wanted[len(wanted)-1]), func() { b.Break(ir.None) })
@@ -112,7 +112,7 @@ func (c *callComparer) emit(b *engine.Translation, in *engine.Instruction) {
 // watch notes the reads of a datum for as long as it has its first value.
 func (c *callComparer) watch(address ir.Address, first []byte) {
 	e := c.machine.Engine()
-	watch := &memory.Watch{Address: address, Size: uint32(len(first)), Access: memory.Read, Notify: func(uint32, uint32, memory.Perm) {
+	watch := &memory.Watch{Address: address, Size: ir.Address(len(first)), Access: memory.Read, Notify: func(ir.Address, ir.Address, memory.Perm) {
 		if e.CPU.State[c.armed] != 0 && c.firstRead == nil && bytes.Equal(c.peek(address, len(first)), first) {
 			c.firstRead = new(e.Count())
 			e.BreakSoon(&c.hook)
@@ -205,9 +205,9 @@ func (c *callComparer) finish(call call, limit uint64) (returned bool) {
 		c.returnSites[call.returnTo] = true
 		e.Invalidate(call.returnTo, 1)
 	}
-	c.output, e.CPU.State[c.awaited] = nil, call.returnTo
+	c.output, e.CPU.State[c.awaited] = nil, uint32(call.returnTo)
 	for !returned && c.runTo(limit) {
-		returned = e.CPU.PC() == call.returnTo && e.CPU.State[e.CPU.Stack] == call.callersStack
+		returned = e.CPU.PC() == call.returnTo && ir.Address(e.CPU.State[e.CPU.Stack]) == call.callersStack
 	}
 	e.CPU.State[c.awaited] = 0
 	return returned
@@ -232,7 +232,7 @@ func (c *callComparer) leavesTheSame(call call, golden machine.Snapshot) bool {
 
 // undoUnwrittenData gives edited data its original bytes, unless the call has put others there.
 func (c *callComparer) undoUnwrittenData() {
-	written := map[uint32][]byte{}
+	written := map[ir.Address][]byte{}
 	for i := range c.trial.edits {
 		edit := &c.trial.edits[i]
 		for _, address := range c.line.golden.addressesOf(PlaceOf(edit)) {

@@ -17,23 +17,23 @@ type profile struct {
 	slots   *slotPool
 	// runs are by the address of their first instruction. Where several programs run, one address
 	// stands for all of them, which only makes more code seem to have run.
-	runs     map[uint32]*straightRun
+	runs     map[ir.Address]*straightRun
 	current  *straightRun
 	mappings []machine.Mapping
 	// executed has a bit for each halfword, 64 to an entry.
-	executed map[uint32]uint64
+	executed map[ir.Address]uint64
 }
 
 type straightRun struct {
-	start   uint32 // as a pointer
+	start   ir.Address // as a pointer
 	place   Place
 	counter ir.Slot // 0 if there was none left
-	size    uint32
+	size    ir.Address
 	passes  uint32
 }
 
 func startProfile(m machine.Machine) *profile {
-	p := &profile{machine: m, slots: newSlotPool(m), runs: map[uint32]*straightRun{}}
+	p := &profile{machine: m, slots: newSlotPool(m), runs: map[ir.Address]*straightRun{}}
 	m.Engine().AddHook(&engine.Hook{
 		Order:             machine.OrderCoverage,
 		BeforeInstruction: p.count,
@@ -64,7 +64,7 @@ func (p *profile) count(t *engine.Translation, in *engine.Instruction) {
 			emitAdd(t.Builder, p.current.counter, 1)
 		}
 	}
-	p.current.size = max(p.current.size, start+uint32(in.Original.Size)-p.current.start)
+	p.current.size = max(p.current.size, start+ir.Address(in.Original.Size)-p.current.start)
 	if in.Original.Flow != isa.FlowNext {
 		p.current = nil
 	}
@@ -72,7 +72,7 @@ func (p *profile) count(t *engine.Translation, in *engine.Instruction) {
 
 // finish reads the counters, and lets go of the machine.
 func (p *profile) finish() {
-	p.executed = map[uint32]uint64{}
+	p.executed = map[ir.Address]uint64{}
 	for start, run := range p.runs {
 		if run.passes = p.slots.state[run.counter]; run.counter == 0 {
 			run.passes = ^uint32(0)

@@ -45,10 +45,10 @@ type watchedPage struct {
 	bytes         [memory.PageSize]watchedByte
 	count         uint64
 	frequent      []frequentRead
-	relieved      map[uint32]bool // by reader
+	relieved      map[ir.Address]bool // by reader
 }
 
-type frequentRead struct{ reader, address, size uint32 }
+type frequentRead struct{ reader, address, size ir.Address }
 
 func watchReads(m machine.Machine, golden *Golden, data map[datum]*datumReach) *reads {
 	r := &reads{machine: m, data: data, patience: max(golden.Instructions/4096, 1000)}
@@ -60,7 +60,7 @@ func watchReads(m machine.Machine, golden *Golden, data map[datum]*datumReach) *
 	for d, record := range data {
 		for _, mapping := range golden.profile.mappings {
 			for offset := 0; mapping.Object == d.Object && offset < d.size; offset++ {
-				address := d.Address + mapping.Bias + uint32(offset)
+				address := d.Address + mapping.Bias + ir.Address(offset)
 				at := key{mapping, address &^ (memory.PageSize - 1)}
 				if pages[at] == nil {
 					pages[at] = r.watchPage(mapping, at.address)
@@ -77,12 +77,12 @@ func watchReads(m machine.Machine, golden *Golden, data map[datum]*datumReach) *
 }
 
 func (r *reads) watchPage(mapping machine.Mapping, address ir.Address) *watchedPage {
-	page, e := &watchedPage{relieved: map[uint32]bool{}}, r.machine.Engine()
+	page, e := &watchedPage{relieved: map[ir.Address]bool{}}, r.machine.Engine()
 	page.watch = memory.Watch{Address: address, Size: memory.PageSize, Access: memory.Read}
-	page.watch.Spares = func(address, size uint32) bool {
+	page.watch.Spares = func(address, size ir.Address) bool {
 		return !slices.ContainsFunc(page.within(address, size), watchedByte.matters)
 	}
-	page.watch.Notify = func(address, size uint32, _ memory.Perm) {
+	page.watch.Notify = func(address, size ir.Address, _ memory.Perm) {
 		if !slices.Contains(r.machine.Mappings(), mapping) {
 			return
 		}
@@ -103,7 +103,7 @@ func (r *reads) watchPage(mapping machine.Mapping, address ir.Address) *watchedP
 
 // watchWrites is for a constant that changes after all: behind mprotect, or in flash that --memory has made RAM.
 func (r *reads) watchWrites(page *watchedPage) {
-	page.writes = memory.Watch{Address: page.watch.Address, Size: memory.PageSize, Access: memory.Write, Notify: func(address, size uint32, _ memory.Perm) {
+	page.writes = memory.Watch{Address: page.watch.Address, Size: memory.PageSize, Access: memory.Write, Notify: func(address, size ir.Address, _ memory.Perm) {
 		bytes := page.within(address, size)
 		for i := range bytes {
 			bytes[i].written = true
@@ -118,7 +118,7 @@ func (r *reads) mayChange(edit *mutation.Edit) bool {
 }
 
 // within returns the page's part of a range that touches it.
-func (p *watchedPage) within(address, size uint32) []watchedByte {
+func (p *watchedPage) within(address, size ir.Address) []watchedByte {
 	start := int64(address) - int64(p.watch.Address)
 	return p.bytes[max(start, 0):min(start+int64(size), memory.PageSize)]
 }

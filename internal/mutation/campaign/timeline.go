@@ -23,7 +23,7 @@ type timeline struct {
 	golden      *Golden
 	interval    uint64 // the intended length of one
 	checkpoints []*checkpoint
-	anchors     []uint32
+	anchors     []ir.Address
 	coverage    *coverage
 	outputCases *outputCases
 	chronicle   chronicle
@@ -162,7 +162,7 @@ func (line *timeline) MayHaveRun(address ir.Address) bool {
 	return line.golden.profile.mayHaveRun(address)
 }
 func (line *timeline) HandlesFaults() bool { return line.golden.handlesFaults }
-func (line *timeline) Targets(address ir.Address) ([]uint32, bool) {
+func (line *timeline) Targets(address ir.Address) ([]ir.Address, bool) {
 	return line.coverage.targetsOf(address)
 }
 

@@ -18,12 +18,12 @@ type tripwires struct {
 	line                   *timeline
 	emitter, strictEmitter infection.Emitter
 	hook                   engine.Hook
-	byAddress              map[uint32][]wiredEdit
+	byAddress              map[ir.Address][]wiredEdit
 }
 
 type wiredEdit struct {
 	edit   *mutation.Edit
-	edited []uint32 // the addresses of all the mutant's edits
+	edited []ir.Address // the addresses of all the mutant's edits
 	alarms
 	// words is the argument of emitTie.
 	words int
@@ -45,7 +45,7 @@ type exposing struct{ *timeline }
 func (exposing) HandlesFaults() bool { return true }
 
 func newTripwires(m machine.Machine, line *timeline) *tripwires {
-	w := &tripwires{machine: m, line: line, byAddress: map[uint32][]wiredEdit{}}
+	w := &tripwires{machine: m, line: line, byAddress: map[ir.Address][]wiredEdit{}}
 	w.emitter = infection.Emitter{Engine: m.Engine(), Golden: line}
 	w.strictEmitter = infection.Emitter{Engine: m.Engine(), Golden: exposing{line}}
 	w.hook = engine.Hook{Order: machine.OrderTripwire, BeforeInstruction: w.emit}
@@ -55,7 +55,7 @@ func newTripwires(m machine.Machine, line *timeline) *tripwires {
 
 // add takes a mutant on.
 func (w *tripwires) add(edits []mutation.Edit, slots alarms) {
-	var edited []uint32
+	var edited []ir.Address
 	words := movesSoftBoundary(edits)
 	for i := range edits {
 		edited = append(edited, w.line.golden.addressesOf(PlaceOf(&edits[i]))...)

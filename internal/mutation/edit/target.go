@@ -43,7 +43,7 @@ func (d *draft) findTarget(text string) (target ir.Location, name string, err er
 		if err != nil {
 			return target, "", err
 		}
-		target, err = d.locate(d.site.Addr+uint32(value), d.site.Mode.Entered())
+		target, err = d.locate(d.site.Addr+ir.Address(int32(value)), d.site.Mode.Entered())
 		return target, "", err
 	}
 	if value, err := isa.ParseNumber(text, 32); err == nil {

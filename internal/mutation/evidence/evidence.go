@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"goldrun/internal/engine"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation/framework"
 	"goldrun/internal/objfile"
@@ -46,7 +47,7 @@ const ticksAfterVerdict, instructionsAfterVerdict = 1 << 13, 1 << 30
 // Watch starts to follow a machine that has not run yet.
 func Watch(m machine.Machine, object *program.Object, patterns framework.Patterns) *Witness {
 	w := &Witness{Watcher: framework.NewWatcher(object, patterns), machine: m, program: object}
-	entries := map[uint32]bool{}
+	entries := map[ir.Address]bool{}
 	for _, mapping := range m.Mappings() {
 		for _, name := range concluders {
 			if symbol, ok := object.Symbol(name); ok && mapping.Object.Origin() == object.Origin() {

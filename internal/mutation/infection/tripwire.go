@@ -22,7 +22,7 @@ type Golden interface {
 	// MayHaveRun is false only for an instruction that never ran.
 	MayHaveRun(address ir.Address) bool
 	// Targets returns everywhere that an indirect jump went, if that was recorded.
-	Targets(address ir.Address) (targets []uint32, known bool)
+	Targets(address ir.Address) (targets []ir.Address, known bool)
 	// HandlesFaults reports whether the program went on after a fault, so that a handler could see
 	// the state at any access.
 	HandlesFaults() bool
@@ -39,7 +39,7 @@ type Emitter struct {
 
 // Emit adds a tripwire that makes the scratch slot hit non-zero when replacement would infect, and does
 // little while it is so. edited tells the addresses of all the mutant's edits.
-func (e *Emitter) Emit(b *ir.Builder, hit ir.Slot, in *engine.Instruction, replacement []isa.Inst, edited func(uint32) bool) {
+func (e *Emitter) Emit(b *ir.Builder, hit ir.Slot, in *engine.Instruction, replacement []isa.Inst, edited func(ir.Address) bool) {
 	e.reset()
 	switch infects := e.infects(in, replacement, edited); infects {
 	case e.graph.False:
@@ -99,7 +99,7 @@ func (e *Emitter) lift(inst *isa.Inst, at *engine.Instruction) *ir.Block {
 	return &e.scratch.Block
 }
 
-func (e *Emitter) infects(in *engine.Instruction, replacement []isa.Inst, edited func(uint32) bool) term.Term {
+func (e *Emitter) infects(in *engine.Instruction, replacement []isa.Inst, edited func(ir.Address) bool) term.Term {
 	g := e.graph
 	mutated := engine.Instruction{Address: in.Address, Original: in.Original, Replacement: replacement}
 	if mutated.Next() != in.Next() {
@@ -118,7 +118,7 @@ func (e *Emitter) infects(in *engine.Instruction, replacement []isa.Inst, edited
 	if next.Context != 0 && golden.Jumped != mutant.Jumped {
 		return g.True
 	}
-	goesTo := func(o *term.Outcome) term.Term { return g.Choose(o.Jumped, o.Target, g.Word(next.Address)) }
+	goesTo := func(o *term.Outcome) term.Term { return g.Choose(o.Jumped, o.Target, g.Word(uint32(next.Address))) }
 	infects := g.Either(g.Either(golden.Doubt, mutant.Doubt), g.Differ(goesTo(golden), goesTo(mutant)))
 	infects = g.Either(infects, e.storesDiffer(golden, mutant))
 	if infects == g.True {
@@ -128,7 +128,7 @@ func (e *Emitter) infects(in *engine.Instruction, replacement []isa.Inst, edited
 }
 
 // extend applies the instructions that follow to both outcomes, and returns the last.
-func (e *Emitter) extend(in *engine.Instruction, golden, mutant *term.Outcome, edited func(uint32) bool) *engine.Instruction {
+func (e *Emitter) extend(in *engine.Instruction, golden, mutant *term.Outcome, edited func(ir.Address) bool) *engine.Instruction {
 	for range lookAhead {
 		next := in.Next()
 		if golden.Jumped != golden.False || mutant.Jumped != mutant.False || edited(next.PC()) || e.Golden.HandlesFaults() {
@@ -171,7 +171,7 @@ func (e *Emitter) storesDiffer(golden, mutant *term.Outcome) term.Term {
 	return differ
 }
 
-func (e *Emitter) registersDiffer(last *engine.Instruction, golden, mutant *term.Outcome, edited func(uint32) bool) term.Term {
+func (e *Emitter) registersDiffer(last *engine.Instruction, golden, mutant *term.Outcome, edited func(ir.Address) bool) term.Term {
 	g, registers := e.graph, e.Engine.CPU.Registers
 	var differing ir.SlotSet
 	for slot := range golden.Written.Union(mutant.Written).All() {

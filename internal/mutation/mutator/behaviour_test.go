@@ -83,7 +83,7 @@ func TestNoMutantBehavesAsTheOriginalOrAsAnother(t *testing.T) {
 		if build == armO2 {
 			functions = []string{"__aeabi_*"}
 		}
-		var address uint32
+		var address ir.Address
 		var known map[uint64]string
 		for _, m := range generate(t, open(t, build, sample), "all", functions...) {
 			edit := &m.Edits[0]

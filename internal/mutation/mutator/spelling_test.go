@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/edit"
 	"goldrun/internal/mutation/mutator"
@@ -21,7 +22,7 @@ func compose(t *testing.T, label string, spellings ...string) (mutation.Mutant, 
 	}
 	var steps []edit.Step
 	for _, spelling := range spellings {
-		steps = append(steps, edit.Step{Address: symbol.Addr + uint32(len(offset)*2), Mutator: spelling})
+		steps = append(steps, edit.Step{Address: symbol.Addr + ir.Address(len(offset)*2), Mutator: spelling})
 	}
 	return mutator.NewComposer(object).Compose(steps)
 }

@@ -72,15 +72,15 @@ func mutateVariables(variables []variable) (mutants []mutation.Mutant) {
 // sample returns every element or, of a large variable, the first, the last and an even spread between.
 func (v *variable) sample() (elements []objfile.Element) {
 	const mostSamples = 512
-	add := func(offset uint32) {
+	add := func(offset ir.Address) {
 		element := v.elementAt(v.Addr + offset)
-		fits := element.Addr-v.Addr+uint32(element.Size) <= v.Size
+		fits := element.Addr-v.Addr+ir.Address(element.Size) <= v.Size
 		if fits && element.Kind != objfile.ElementOpaque && (elements == nil || elements[len(elements)-1].Addr < element.Addr) {
 			elements = append(elements, element)
 		}
 	}
 	// An odd stride does not keep to one member of an array of structures.
-	for offset := uint32(0); offset < v.Size; offset += v.Size/mostSamples | 1 {
+	for offset := ir.Address(0); offset < v.Size; offset += v.Size/mostSamples | 1 {
 		add(offset)
 	}
 	add(v.Size - 1)
@@ -98,7 +98,7 @@ func (v *variable) elementAt(address ir.Address) objfile.Element {
 	if element, ok := v.object.ElementAt(address); ok {
 		return element
 	}
-	size := uint32(4)
+	size := ir.Address(4)
 	for size > 1 && (v.Size%size != 0 || v.Addr%size != 0 || v.accessSize != 0 && int(size) > v.accessSize) {
 		size /= 2
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/device"
 	"goldrun/internal/machine/device/learn"
@@ -145,11 +146,11 @@ func (s *coreSearch) try(options machine.CoreOptions, d *device.Description, lim
 // anyRegister is a device.Observer that lets every likely register exist.
 type anyRegister struct{ device.Board }
 
-func (a anyRegister) Admit(register uint32, access memory.Perm) bool {
+func (a anyRegister) Admit(register ir.Address, access memory.Perm) bool {
 	return a.MayBeRegister(register, access)
 }
-func (anyRegister) Read(_, _, _ uint32)     {}
-func (anyRegister) Wrote(_, _, _, _ uint32) {}
+func (anyRegister) Read(_, _, _ uint32)            {}
+func (anyRegister) Wrote(_, _ uint32, _, _ uint32) {}
 
 type fixedCore machine.CoreOptions
 

@@ -23,7 +23,7 @@ func (m *Model) Text() string {
 	if m.Chip != nil { // of whose thousands of registers the file needs only these
 		d.Registers, d.Resets = slices.Clone(cmp.Or(m.Given, &device.Description{}).Registers), maps.Clone(d.Resets)
 		d.Add(result.Used...)
-		maps.DeleteFunc(d.Resets, func(address, _ uint32) bool {
+		maps.DeleteFunc(d.Resets, func(address ir.Address, _ uint32) bool {
 			return !d.Has(address) && (m.Given == nil || m.Given.Resets[address] == 0)
 		})
 	}

@@ -151,7 +151,7 @@ func init() {
 	instructionAttributes = attributes[instruction]{
 		"address":  func(i instruction) starlark.Value { return numberValue(i.in.Addr) },
 		"where":    func(i instruction) starlark.Value { return starlark.String(i.where()) },
-		"size":     func(i instruction) starlark.Value { return numberValue(uint32(i.in.Size)) },
+		"size":     func(i instruction) starlark.Value { return numberValue(ir.Address(i.in.Size)) },
 		"text":     func(i instruction) starlark.Value { return starlark.String(i.f.graph.Text(i.in)) },
 		"op":       func(i instruction) starlark.Value { return starlark.String(i.form().Operator) },
 		"cond":     func(i instruction) starlark.Value { return starlark.String(i.form().Cond.String()) },

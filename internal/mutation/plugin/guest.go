@@ -23,7 +23,7 @@ type guest struct {
 	*wrapper
 	// mayJump is set between instructions. jump is then where the CPU goes instead, as for BX.
 	mayJump bool
-	jump    *uint32
+	jump    *ir.Address
 }
 
 var flagNames = map[string]ir.Flags{"n": ir.FlagN, "z": ir.FlagZ, "c": ir.FlagC, "v": ir.FlagV}
@@ -76,7 +76,7 @@ func (g *guest) Attr(name string) (starlark.Value, error) {
 	}
 	switch slot, isRegister := g.slotNamed(name); {
 	case isRegister:
-		return numberValue(g.cpu().State[slot]), nil
+		return numberValue(ir.Address(g.cpu().State[slot])), nil
 	case name == "pc":
 		return numberValue(g.cpu().PC()), nil
 	case flagNames[name] != 0:
@@ -94,7 +94,7 @@ func (g *guest) SetField(name string, value starlark.Value) error {
 	case isRegister:
 		g.cpu().State[slot] = uint32(bits)
 	case name == "pc":
-		return g.jumpTo(uint32(bits) | g.cpu().Location().Address&1)
+		return g.jumpTo(ir.Address(bits) | g.cpu().Location().Address&1)
 	case flagNames[name] != 0:
 		g.cpu().SetFlags(flagNames[name], ir.AllFlags*ir.Flags(ir.Truth(bits != 0)))
 	default:
@@ -117,7 +117,7 @@ func (g *guest) leave(c call) (starlark.Value, error) {
 	if err := cmp.Or(c.unpack("value?", &result), g.jumpTo(g.cpu().ReturnAddress())); err != nil {
 		return nil, err
 	}
-	g.cpu().SetResult(uint32(result))
+	g.cpu().SetResult(uint64(result))
 	return nil, nil
 }
 

@@ -32,7 +32,7 @@ type wrapper struct {
 
 // firmware is what a bare-metal machine offers beyond the contract.
 type firmware interface {
-	Attach(address, size uint32, device memory.Device)
+	Attach(address, size ir.Address, device memory.Device)
 	Interrupt(line int) bool
 	Disturb(changed bool)
 }
@@ -72,7 +72,7 @@ func (w *wrapper) install() error {
 	for _, h := range w.session.watches {
 		address, size, ok := w.locate(&h.place)
 		if ok {
-			e.Memory.AddWatch(&memory.Watch{Address: address, Size: size, Access: h.access, Notify: func(address, size uint32, _ memory.Perm) {
+			e.Memory.AddWatch(&memory.Watch{Address: address, Size: size, Access: h.access, Notify: func(address, size ir.Address, _ memory.Perm) {
 				w.invoke(h.handler, numberValue(address), numberValue(size))
 			}})
 		} else if !h.optional {
@@ -104,7 +104,7 @@ func (w *wrapper) missingName() error {
 }
 
 // locate returns where data of the program lies in the address space.
-func (w *wrapper) locate(where *place) (address, size uint32, ok bool) {
+func (w *wrapper) locate(where *place) (address, size ir.Address, ok bool) {
 	address, size, ok = where.data(w.program)
 	for _, mapping := range w.Mappings() {
 		if mapping.Object == w.program && where.name != "" {
@@ -220,10 +220,10 @@ func (w *wrapper) Matches(saved machine.Snapshot) bool {
 type device struct {
 	wrapper *wrapper
 	peripheral
-	base uint32
+	base ir.Address
 }
 
-func (d *device) Load(address, _ uint32) (uint32, bool) {
+func (d *device) Load(address, _ ir.Address) (uint32, bool) {
 	var value word
 	if d.read.function == nil {
 		return 0, true
@@ -234,9 +234,9 @@ func (d *device) Load(address, _ uint32) (uint32, bool) {
 	return uint32(value), true
 }
 
-func (d *device) Store(address, _, value uint32) bool {
+func (d *device) Store(address, _ ir.Address, value uint32) bool {
 	if d.write.function != nil {
-		d.wrapper.invoke(d.write, numberValue(address-d.base), numberValue(value))
+		d.wrapper.invoke(d.write, numberValue(address-d.base), numberValue(ir.Address(value)))
 	}
 	return true
 }

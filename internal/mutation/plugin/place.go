@@ -20,8 +20,8 @@ import (
 // place is where a script wants something: at a link-time address, or at a name and an offset.
 type place struct {
 	name     string
-	offset   uint32
-	size     uint32 // 0: that of the symbol, or of a word
+	offset   ir.Address
+	size     ir.Address // 0: that of the symbol, or of a word
 	optional bool
 	origin   syntax.Position
 }
@@ -35,14 +35,14 @@ func (p *place) Unpack(value starlark.Value) error {
 		return nil
 	}
 	parsed, err := number.ParsePlace(text)
-	p.name, p.offset = parsed.Symbol, parsed.Offset
+	p.name, p.offset = parsed.Symbol, ir.Address(parsed.Offset)
 	return err
 }
 
 // code returns the instructions that the place means in an object. A name may be a glob.
 func (p *place) code(object *program.Object) (addresses []ir.Address) {
 	if p.name == "" {
-		return []uint32{p.offset &^ 1}
+		return []ir.Address{p.offset &^ 1}
 	}
 	matches := scope.NameMatcher(p.name)
 	for _, symbol := range object.Symbols() {
@@ -56,7 +56,7 @@ func (p *place) code(object *program.Object) (addresses []ir.Address) {
 }
 
 // data returns the bytes that the place means in an object.
-func (p *place) data(object *program.Object) (address, size uint32, ok bool) {
+func (p *place) data(object *program.Object) (address, size ir.Address, ok bool) {
 	const wordSize = 4
 	if p.name == "" {
 		return p.offset, cmp.Or(p.size, wordSize), true

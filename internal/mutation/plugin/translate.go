@@ -19,8 +19,8 @@ import (
 
 // codeMap is what the scripts want in one object, by link-time address.
 type codeMap struct {
-	handlers map[uint32][]handler
-	edits    map[uint32]*mutation.Edit
+	handlers map[ir.Address][]handler
+	edits    map[ir.Address]*mutation.Edit
 	// failures holds, for each function whose events were raised, the error that they ended in or nil.
 	failures map[*program.Function]error
 	// translated is set if any translation handler may want a function here. Finding the functions of
@@ -33,7 +33,7 @@ func (w *wrapper) codeOf(object *program.Object) *codeMap {
 	if code := w.code[object]; code != nil {
 		return code
 	}
-	code := &codeMap{map[uint32][]handler{}, map[uint32]*mutation.Edit{}, map[*program.Function]error{}, false}
+	code := &codeMap{map[ir.Address][]handler{}, map[ir.Address]*mutation.Edit{}, map[*program.Function]error{}, false}
 	for _, t := range w.session.translators {
 		code.translated = code.translated || object == w.program || slices.ContainsFunc(object.Symbols(), func(symbol objfile.Symbol) bool {
 			return t.applies(objfile.Demangle(symbol.Name))
@@ -53,7 +53,7 @@ func (w *wrapper) codeOf(object *program.Object) *codeMap {
 }
 
 // wanted returns what the scripts want at an address of the live address space.
-func (w *wrapper) wanted(live uint32) (handlers []handler, edit *mutation.Edit, err error) {
+func (w *wrapper) wanted(live ir.Address) (handlers []handler, edit *mutation.Edit, err error) {
 	object, address, ok := machine.Locate(w.Mappings(), live)
 	if !ok {
 		return nil, nil, nil

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 
+	"goldrun/internal/ir"
+
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
@@ -52,7 +54,7 @@ func (w *word) Unpack(value starlark.Value) error {
 	return nil
 }
 
-func numberValue(value uint32) starlark.Value { return starlark.MakeUint(uint(value)) }
+func numberValue(value ir.Address) starlark.Value { return starlark.MakeUint(uint(value)) }
 
 // opaque is the part of starlark.Value that our types have in common.
 type opaque struct{}

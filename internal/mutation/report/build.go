@@ -133,7 +133,7 @@ func (b *builder) addFunction(code Code) int {
 	function.Instructions = slices.Clone(function.Instructions)
 	for i := range function.Instructions {
 		instruction := &function.Instructions[i]
-		at := place{code.object, uint32(instruction.Address)}
+		at := place{code.object, ir.Address(instruction.Address)}
 		b.owners[at] = index
 		instruction.ReachedBy = b.reachedBy(at)
 		if position, known := code.object.Position(at.address); known {
@@ -234,7 +234,7 @@ func (b *builder) functionOf(mutant *mutation.Mutant) int {
 		return b.addFunction(Code{first.Object, Function{Name: name, Address: Address(first.Address)}})
 	}
 	// A literal pool follows its function.
-	distance := func(index int) uint32 { return first.Address - uint32(b.report.Functions[index].Address) }
+	distance := func(index int) ir.Address { return first.Address - ir.Address(b.report.Functions[index].Address) }
 	return slices.MinFunc(namesakes, func(x, y int) int { return cmp.Compare(distance(x), distance(y)) })
 }
 

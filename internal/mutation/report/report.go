@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/program"
@@ -233,12 +234,12 @@ func (m *Mutant) ForcesDecision() bool { return m.Decision != "" && m.Decision !
 
 // Edit is a change to one instruction or datum.
 type Edit struct {
-	Class      isa.Class `json:"class"`
-	Mutator    string    `json:"mutator"`
-	Object     string    `json:"object"`
-	Address    Address   `json:"address"`
-	FileOffset uint32    `json:"file_offset"`
-	Before     Bytes     `json:"before"`
+	Class      isa.Class  `json:"class"`
+	Mutator    string     `json:"mutator"`
+	Object     string     `json:"object"`
+	Address    Address    `json:"address"`
+	FileOffset ir.Address `json:"file_offset"`
+	Before     Bytes      `json:"before"`
 	// After is nil where no patch of equal size expresses the edit.
 	After      Bytes  `json:"after"`
 	BeforeText string `json:"before_text"`

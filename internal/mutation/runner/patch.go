@@ -11,6 +11,7 @@ import (
 
 	"goldrun/internal/atomicfile"
 	"goldrun/internal/hostpath"
+	"goldrun/internal/ir"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
 )
@@ -42,10 +43,10 @@ func (p *Past) WritePatched(output string) error {
 		switch {
 		case edit.After == nil:
 			return fmt.Errorf("no patch of equal size turns %q into %q at %s; run the mutant with 'goldrun run --mutant %s'",
-				edit.BeforeText, edit.AfterText, object.Describe(uint32(edit.Address)), p.Mutant.ID)
+				edit.BeforeText, edit.AfterText, object.Describe(ir.Address(edit.Address)), p.Mutant.ID)
 		case int(edit.FileOffset) >= len(patched):
 			return fmt.Errorf("%s has the code at %s only in packed form; run the mutant with 'goldrun run --mutant %s'",
-				recorded.Path, object.Describe(uint32(edit.Address)), p.Mutant.ID)
+				recorded.Path, object.Describe(ir.Address(edit.Address)), p.Mutant.ID)
 		case !bytes.HasPrefix(object.Data[offset:], edit.Before) || len(edit.After) != len(edit.Before):
 			return fmt.Errorf("%s does not hold the bytes that the report expects at %s", recorded.Path, edit.Address)
 		}

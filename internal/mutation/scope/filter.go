@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
 )
@@ -189,7 +190,7 @@ func inRange(addresses objfile.Range) matcher {
 func (c *chooser) cutAtRanges(pieces []*piece) []*piece {
 	for _, text := range slices.Concat(c.Functions, c.Excludes) {
 		addresses, _, _ := parseRange(strings.TrimSpace(text))
-		for _, cut := range []uint32{addresses.Start, addresses.End} {
+		for _, cut := range []ir.Address{addresses.Start, addresses.End} {
 			if i := slices.IndexFunc(pieces, func(p *piece) bool { return p.Start < cut && cut < p.End }); i >= 0 {
 				tail := *pieces[i]
 				pieces[i].End, tail.Start = cut, cut

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/number"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
@@ -122,7 +123,7 @@ func parseRange(text string) (r objfile.Range, isRange bool, err error) {
 	if parts[2] == "" {
 		end &^= 1
 	}
-	return objfile.Range{Start: uint32(start) &^ 1, End: uint32(end)}, true, nil
+	return objfile.Range{Start: ir.Address(start) &^ 1, End: ir.Address(end)}, true, nil
 }
 
 // nearest returns the few names that are most like a glob, or none if none is much like it.

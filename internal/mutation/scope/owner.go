@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
 )
@@ -265,12 +266,12 @@ func (c *classifier) isStartup(f *program.Function) bool {
 	entry := c.object.Entry &^ 1
 	constructors, _ := c.object.Section(".init_array")
 	first, _ := c.object.Word(constructors.Addr)
-	if f.Start == entry || constructors.Size > 0 && first-entry < startupSize && entry < f.Start && f.Start < first {
+	if f.Start == entry || constructors.Size > 0 && first-uint32(entry) < startupSize && entry < f.Start && f.Start < ir.Address(first) {
 		return true
 	}
 	return slices.ContainsFunc(c.object.Sections, func(s objfile.Section) bool {
 		first, _ := c.object.Word(s.Addr)
 		return (s.Name == ".init" || s.Name == ".fini") && s.Range().Contains(f.Start) ||
-			(s.Type == elf.SHT_INIT_ARRAY || s.Type == elf.SHT_FINI_ARRAY) && first&^1 == f.Start
+			(s.Type == elf.SHT_INIT_ARRAY || s.Type == elf.SHT_FINI_ARRAY) && ir.Address(first&^1) == f.Start
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"goldrun/internal/engine"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/files"
 	"goldrun/internal/number"
@@ -203,7 +204,7 @@ func parseRegion(text string) (machine.Region, bool) {
 	address, addressErr := number.Address(left)
 	size, sizeErr := number.Size(right)
 	fits := size > 0 && size <= math.MaxUint32 && uint64(address)+size <= 1<<32
-	return machine.Region{Address: address, Size: uint32(size)}, addressErr == nil && sizeErr == nil && fits
+	return machine.Region{Address: ir.Address(address), Size: ir.Address(size)}, addressErr == nil && sizeErr == nil && fits
 }
 
 var errLongStdin = fmt.Errorf("the standard input has more than the limit of %d GiB; let the program open the file itself", maxStdin>>30)

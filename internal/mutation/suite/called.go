@@ -5,6 +5,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/mutation/campaign"
 	"goldrun/internal/mutation/report"
 	"goldrun/internal/mutation/scope"
@@ -19,7 +20,7 @@ func (s *Suite) keepCalled(selection *scope.Selection) {
 	}
 	reachable := map[*program.Function]bool{}
 	for _, object := range s.programs {
-		var pending []uint32
+		var pending []ir.Address
 		for _, golden := range s.Goldens {
 			if golden.Test.Program == object.Origin() {
 				pending = slices.Concat(pending, golden.Test.Called, golden.Entered(object.Origin()))
@@ -44,7 +45,7 @@ func (s *Suite) keepCalled(selection *scope.Selection) {
 }
 
 // markReachable follows direct calls and jumps from some addresses, but never into main, which does not run.
-func markReachable(object *program.Object, pending []uint32, reachable map[*program.Function]bool) {
+func markReachable(object *program.Object, pending []ir.Address, reachable map[*program.Function]bool) {
 	for len(pending) > 0 {
 		function := object.FunctionAt(pending[len(pending)-1] &^ 1)
 		if pending = pending[:len(pending)-1]; function == nil || reachable[function] || function.Symbol == "main" {

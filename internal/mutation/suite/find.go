@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/campaign"
 	"goldrun/internal/mutation/edit"
@@ -81,7 +82,7 @@ func recompose(objects []*program.Object, r *report.Report, wanted *report.Mutan
 				}
 				steps := make([]edit.Step, len(part.Edits))
 				for i, row := range part.Edits {
-					steps[i] = edit.Step{Address: uint32(link.Addresses[i]), Mutator: row.Mutator}
+					steps[i] = edit.Step{Address: ir.Address(link.Addresses[i]), Mutator: row.Mutator}
 				}
 				mutant, failure := composer.Compose(steps)
 				if failure != nil {

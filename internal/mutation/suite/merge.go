@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/campaign"
@@ -17,12 +18,12 @@ import (
 type function struct {
 	*program.Function
 	code         report.Code
-	instructions []uint32
+	instructions []ir.Address
 }
 
 func newFunction(from *program.Function) function {
 	graph := from.Graph()
-	f := function{Function: from, code: report.CodeOf(graph), instructions: make([]uint32, len(graph.Instructions))}
+	f := function{Function: from, code: report.CodeOf(graph), instructions: make([]ir.Address, len(graph.Instructions))}
 	for i := range graph.Instructions {
 		f.instructions[i] = graph.Instructions[i].Addr
 	}

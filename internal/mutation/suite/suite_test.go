@@ -12,6 +12,7 @@ import (
 
 	"goldrun/internal/engine"
 	"goldrun/internal/fixture"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/boot"
@@ -145,7 +146,7 @@ func TestMutantsThatBreakTheCallingConventionAreCaught(t *testing.T) {
 		symbolName, offsetText, _ := strings.Cut(place, "+")
 		symbol, _ := s.programs[0].Symbol(symbolName)
 		offset, _ := strconv.ParseUint(offsetText, 0, 32)
-		mutant, failure := mutator.NewComposer(s.programs[0]).Compose([]edit.Step{{Address: symbol.Addr + uint32(offset), Mutator: spelling}})
+		mutant, failure := mutator.NewComposer(s.programs[0]).Compose([]edit.Step{{Address: symbol.Addr + ir.Address(offset), Mutator: spelling}})
 		if failure != nil {
 			t.Fatal(name, failure)
 		}

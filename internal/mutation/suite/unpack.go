@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"goldrun/internal/engine"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation/campaign"
 	"goldrun/internal/objfile"
@@ -31,7 +32,7 @@ func watchUnpacking(golden *campaign.Golden, stretches []objfile.Range) (code []
 		return nil, err
 	}
 	defer guest.Close()
-	e, held := guest.Engine(), map[uint32][]byte{}
+	e, held := guest.Engine(), map[ir.Address][]byte{}
 	read := func(stretch objfile.Range) {
 		data := make([]byte, stretch.End-stretch.Start)
 		isFilled := e.Memory.Inspect(stretch.Start, data) == nil && slices.Max(data) != 0

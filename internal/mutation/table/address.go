@@ -24,7 +24,7 @@ func newPlaces(object *program.Object) *places { return &places{object: object} 
 var errNoSymbol = errors.New("no such symbol")
 
 // resolve finds a symbol. Statics that share a name go by their identity, such as "lexer.c:next".
-func (p *places) resolve(name string) (uint32, error) {
+func (p *places) resolve(name string) (ir.Address, error) {
 	symbols := slices.CompactFunc(slices.Clone(p.object.SymbolsNamed(name)), func(a, b objfile.Symbol) bool { return a.Addr == b.Addr })
 	if len(symbols) == 1 {
 		return symbols[0].Addr, nil
@@ -86,7 +86,7 @@ func (r *reader) locate(text, objectName string) ([]place, error) {
 	}
 	var found []place
 	for _, p := range candidates {
-		var base uint32
+		var base ir.Address
 		if symbol != "" {
 			base, err = p.resolve(symbol)
 		} else if p.object.Bytes(offset) == nil {
@@ -134,10 +134,10 @@ func namesOf(all []*places) string {
 }
 
 // splitAddress refuses a number without 0x, which in a table may have been copied from objdump.
-func splitAddress(text string) (symbol string, offset uint32, err error) {
+func splitAddress(text string) (symbol string, offset ir.Address, err error) {
 	place, err := number.ParsePlace(text)
 	if err == nil && place.Symbol == "" && number.IsDecimal(strings.Trim(text, "<>")) {
 		err = fmt.Errorf("%q is no address; write it like 0x10524 or check_bounds+0x24", text)
 	}
-	return place.Symbol, place.Offset, err
+	return place.Symbol, ir.Address(place.Offset), err
 }

@@ -29,17 +29,17 @@ func (l *lifter) branch() {
 }
 
 func (l *lifter) jumpToTarget() {
-	target, thumb, _ := l.in.Target(l.site.Address)
-	l.Jump(At(target, thumb, 0))
+	target, thumb, _ := l.in.Target(uint32(l.site.Address))
+	l.Jump(At(ir.Address(target), thumb, 0))
 }
 
 func (l *lifter) call() {
 	if l.in.Op == arm.BLX && l.in.Operand != arm.OperandImm {
 		l.bxWritePC(l.reg(l.in.Rm))
-		l.setReg(arm.LR, l.Const(l.site.Next.Address))
+		l.setReg(arm.LR, l.Const(uint32(l.site.Next.Address)))
 		return
 	}
-	l.setReg(arm.LR, l.Const(l.site.Next.Address))
+	l.setReg(arm.LR, l.Const(uint32(l.site.Next.Address)))
 	l.jumpToTarget()
 }
 

@@ -205,7 +205,7 @@ func (l *lifter) bitOperation() ir.Value {
 	lsb, width := int(in.Lsb), int(in.Width)
 	switch in.Op {
 	case arm.ADR:
-		address, _ := in.Address(l.site.Address)
+		address, _ := in.Address(uint32(l.site.Address))
 		return l.Const(address)
 	case arm.MOVT:
 		return l.Or(l.mask(l.reg(in.Rd), 0xffff), l.Const(in.Imm<<16))

@@ -77,7 +77,7 @@ func (l *lifter) has(features arm.Features) bool { return l.model.Features.Has(f
 func (l *lifter) trap(kind TrapKind) { l.Trap(&Trap{kind, *l.in, l.site}, ir.None) }
 
 // pc returns what the PC reads as.
-func (l *lifter) pc() uint32 { return l.in.PC(l.site.Address) }
+func (l *lifter) pc() uint32 { return l.in.PC(uint32(l.site.Address)) }
 
 func (l *lifter) reg(r arm.Reg) ir.Value {
 	if r == arm.PC {

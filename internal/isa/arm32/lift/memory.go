@@ -54,7 +54,7 @@ func (l *lifter) loadUnaligned(access ir.Access, address ir.Value) ir.Value {
 	case l.legacyAlignment() && size == 4:
 		return l.Ror(l.Load(access, l.mask(address, ^uint32(3))), l.shiftLeft(address, 3))
 	case l.legacyAlignment():
-		address = l.mask(address, -size)
+		address = l.mask(address, uint32(-size))
 	}
 	return l.Load(access, address)
 }
@@ -65,7 +65,7 @@ func (l *lifter) storeUnaligned(access ir.Access, address, value ir.Value) {
 	case l.strictAlignment():
 		access |= ir.Aligned
 	case l.legacyAlignment():
-		address = l.mask(address, -size)
+		address = l.mask(address, uint32(-size))
 	}
 	l.Store(access, address, value)
 }

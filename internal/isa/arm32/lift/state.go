@@ -49,7 +49,7 @@ type CPU struct{ ir.State }
 // Reg reads a core register. The PC reads as the address of the next instruction to run.
 func (c CPU) Reg(r arm.Reg) uint32 {
 	if r == arm.PC {
-		return c.PC()
+		return uint32(c.PC())
 	}
 	return c.State[RegSlot(r)]
 }
@@ -64,7 +64,7 @@ func (c CPU) SetReg(r arm.Reg, value uint32) {
 }
 
 // PC returns the address of the next instruction to run.
-func (c CPU) PC() uint32 { return c.Location().Address &^ 1 }
+func (c CPU) PC() ir.Address { return c.Location().PC() }
 
 // Thumb reports whether the CPU is in Thumb state.
 func (c CPU) Thumb() bool { return c.Location().Address&1 != 0 }
@@ -73,11 +73,11 @@ func (c CPU) Thumb() bool { return c.Location().Address&1 != 0 }
 func (c CPU) IT() arm.ITState { return arm.ITState(c.Location().Context) }
 
 // Jump goes to an address whose low bit chooses Thumb, as BX does.
-func (c CPU) Jump(address uint32) { c.SetLocation(ir.Location{Address: address}) }
+func (c CPU) Jump(address ir.Address) { c.SetLocation(ir.Location{Address: address}) }
 
 // At returns the Location of an instruction.
-func At(address uint32, thumb bool, it arm.ITState) ir.Location {
-	return ir.Location{Address: address&^1 | uint32(ir.Truth(thumb)), Context: uint32(it)}
+func At(address ir.Address, thumb bool, it arm.ITState) ir.Location {
+	return ir.Location{Address: address&^1 | ir.Address(ir.Truth(thumb)), Context: uint32(it)}
 }
 
 // packFlags turns flags into the top four bits of a status register.

@@ -49,5 +49,5 @@ func Incident(trap *lift.Trap) core.Incident {
 
 // Lack stops a core at an instruction that the CPU has and goldrun does not.
 func Lack(status *core.Status, trap *lift.Trap) {
-	status.Lack(trap.Site.Address, "is `"+trap.Inst.Text(trap.Site.Address)+"`, which goldrun cannot run")
+	status.Lack(trap.Site.Address, "is `"+trap.Inst.Text(uint32(trap.Site.Address))+"`, which goldrun cannot run")
 }

@@ -96,7 +96,7 @@ func (c *Core) Reset() {
 	c.state = state{status: c.status, control: modeSupervisor | c.masks(), fpexc: fpexcEnable, cp15: cp15{cpacr: cpacrFull}}
 	c.status.Condition = core.Running
 	*c.engine.Registers() = engine.Registers{}
-	c.cpu.SetReg(arm.SP, c.start.Stack)
+	c.cpu.SetReg(arm.SP, uint32(c.start.Stack))
 	c.cpu.Jump(c.start.Entry)
 }
 
@@ -179,9 +179,9 @@ var (
 // handler returns where an exception goes, with bit 0 set for Thumb, and whether the image has a
 // handler there. Many images have no vectors, and then whatever lies there is no jump.
 func (c *Core) handler(e *exception) (address ir.Address, ok bool) {
-	address = c.vbar + e.vector
+	address = ir.Address(c.vbar + e.vector)
 	if c.sctlr&sctlrHighVectors != 0 {
-		address = highVectors + e.vector
+		address = ir.Address(highVectors + e.vector)
 	}
 	thumb := c.has(arm.V6T2) && c.sctlr&sctlrThumbExceptions != 0
 	location := lift.At(address, thumb, 0)
@@ -193,9 +193,9 @@ func (c *Core) handler(e *exception) (address ir.Address, ok bool) {
 
 func (c *Core) take(e *exception) {
 	handler, _ := c.handler(e)
-	psr, link := c.cpsr(), c.cpu.PC()+e.armOffset
+	psr, link := c.cpsr(), c.cpu.Reg(arm.PC)+e.armOffset
 	if c.cpu.Thumb() {
-		link = c.cpu.PC() + e.thumbOffset
+		link = c.cpu.Reg(arm.PC) + e.thumbOffset
 	}
 	c.switchMode(e.mode)
 	*c.spsr() = psr
@@ -224,11 +224,11 @@ func (c *Core) Fault(fault *memory.Fault) {
 	const misaligned, external, onWrite = 1, 8, 1 << 11
 	incident := core.AccessIncident(c.cpu.PC(), fault)
 	if fault.Access == memory.Execute {
-		c.ifsr, c.ifar = external, fault.Address
+		c.ifsr, c.ifar = external, uint32(fault.Address)
 		c.fault(&prefetchAbort, incident)
 		return
 	}
-	if c.dfsr, c.dfar = external, fault.Address; fault.Cause == memory.Misaligned {
+	if c.dfsr, c.dfar = external, uint32(fault.Address); fault.Cause == memory.Misaligned {
 		c.dfsr = misaligned
 	}
 	if fault.Access == memory.Write && c.has(arm.V6) {
@@ -238,7 +238,7 @@ func (c *Core) Fault(fault *memory.Fault) {
 }
 
 // resume returns from an exception.
-func (c *Core) resume(address, psr uint32) {
+func (c *Core) resume(address ir.Address, psr uint32) {
 	c.cpu.SetAPSR(psr & lift.APSRMask(arm.MaskFlags|arm.MaskStatus, c.model.Features))
 	c.control = c.control&^psrMasks | psr&c.masks()
 	c.switchMode(psr & psrMode)
@@ -278,11 +278,11 @@ func (c *Core) Interrupt(line int) bool {
 	return line == 0 || line == 1
 }
 
-func (c *Core) Break(engine.Exit) bool      { return false }
-func (c *Core) SkipToTick() bool            { return false }
-func (c *Core) TickHandler() (uint32, bool) { return 0, false }
-func (c *Core) Trouble() string             { return c.trouble }
-func (c *Core) Threading() core.Threading   { return core.NoThread }
+func (c *Core) Break(engine.Exit) bool          { return false }
+func (c *Core) SkipToTick() bool                { return false }
+func (c *Core) TickHandler() (ir.Address, bool) { return 0, false }
+func (c *Core) Trouble() string                 { return c.trouble }
+func (c *Core) Threading() core.Threading       { return core.NoThread }
 
 func (c *Core) Save() core.State { return new(c.state) }
 

@@ -3,6 +3,7 @@ package classic
 import (
 	"strings"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
@@ -13,10 +14,11 @@ import (
 // cp15 is the system control coprocessor. Registers without a meaning here keep what is written to
 // them, so that start-up code can read its settings back.
 type cp15 struct {
-	sctlr, cpacr, vbar     uint32
-	dfsr, ifsr, dfar, ifar uint32
-	cycleBase              uint32 // the time at which the cycle counter was zero
-	others                 [48]struct{ name, value uint32 }
+	sctlr, cpacr, vbar uint32
+	dfsr, ifsr         uint32
+	dfar, ifar         uint32
+	cycleBase          uint32 // the time at which the cycle counter was zero
+	others             [48]struct{ name, value uint32 }
 }
 
 const (
@@ -86,7 +88,7 @@ func (c *Core) coprocessor(in *arm.Inst) bool {
 
 func (c *Core) readClock() uint64 {
 	c.status.ClockReads++
-	return c.timing.Give(machine.Source{Clock: regCycleCount, Stack: c.cpu.Reg(arm.SP)}, c.engine.Count())
+	return c.timing.Give(machine.Source{Clock: regCycleCount, Stack: ir.Address(c.cpu.Reg(arm.SP))}, c.engine.Count())
 }
 
 // register returns where a register is kept. It is nil if that would take a new place, and

@@ -2,6 +2,7 @@ package classic
 
 import (
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
@@ -29,7 +30,7 @@ func (c *Core) Trap(taken isa.Trap, value uint32) {
 	case lift.TrapUnimplemented:
 		armtrap.Lack(&c.status, trap)
 	case lift.TrapExceptionReturn:
-		c.returnTo(trap, value, *c.spsr())
+		c.returnTo(trap, ir.Address(value), *c.spsr())
 	case lift.TrapSystem:
 		c.system(trap)
 	default:
@@ -40,7 +41,7 @@ func (c *Core) Trap(taken isa.Trap, value uint32) {
 func (c *Core) reject(trap *lift.Trap) { c.fault(&undefinedInstruction, armtrap.Incident(trap)) }
 
 // returnTo ends an instruction that returns from an exception, which user mode cannot do.
-func (c *Core) returnTo(trap *lift.Trap, address, psr uint32) {
+func (c *Core) returnTo(trap *lift.Trap, address ir.Address, psr uint32) {
 	if !c.privileged() {
 		c.reject(trap)
 		return
@@ -68,7 +69,7 @@ func (c *Core) system(trap *lift.Trap) {
 	case arm.SEV:
 		c.event = true
 	case arm.ERET:
-		c.returnTo(trap, c.cpu.Reg(arm.LR), *c.spsr())
+		c.returnTo(trap, ir.Address(c.cpu.Reg(arm.LR)), *c.spsr())
 		return
 	case arm.LDM, arm.STM, arm.SRS, arm.RFE:
 		c.transferList(trap)
@@ -146,16 +147,16 @@ func (c *Core) changeState(in *arm.Inst) {
 }
 
 // listAddresses returns the lowest address of a block transfer, and its base afterwards.
-func listAddresses(in *arm.Inst, base uint32) (lowest, after uint32) {
-	size := uint32(in.AccessSize())
-	if lowest, after = base, base+size; !in.Add {
-		lowest, after = base-size, base-size
+func listAddresses(in *arm.Inst, base ir.Address) (lowest, after uint32) {
+	size := ir.Address(in.AccessSize())
+	if lowest, after = uint32(base), uint32(base+size); !in.Add {
+		lowest, after = uint32(base-size), uint32(base-size)
 	}
 	if in.Index == in.Add {
 		lowest += 4
 	}
 	if !in.WriteBack {
-		after = base
+		after = uint32(base)
 	}
 	return lowest, after
 }
@@ -172,7 +173,7 @@ func (c *Core) transferList(trap *lift.Trap) {
 		baseMode = uint32(in.Mode)
 	}
 	var lowest, after uint32
-	c.inMode(baseMode, func() { lowest, after = listAddresses(in, c.cpu.Reg(in.Rn)) })
+	c.inMode(baseMode, func() { lowest, after = listAddresses(in, ir.Address(c.cpu.Reg(in.Rn))) })
 
 	returns := in.Op == arm.RFE || in.Op == arm.LDM && in.List.Has(arm.PC)
 	listMode := uint32(modeUser)
@@ -186,12 +187,12 @@ func (c *Core) transferList(trap *lift.Trap) {
 	case arm.STM:
 		c.eachRegister(listMode, in.List, words, func(register, word *uint32) { *word = *register })
 		if in.List.Has(arm.PC) {
-			words[len(words)-1] = in.PC(trap.Site.Address)
+			words[len(words)-1] = in.PC(uint32(trap.Site.Address))
 		}
 	default:
 		access = memory.Read
 	}
-	if !c.transfer(access, lowest, words) {
+	if !c.transfer(access, ir.Address(lowest), words) {
 		return
 	}
 
@@ -201,9 +202,9 @@ func (c *Core) transferList(trap *lift.Trap) {
 	}
 	switch {
 	case in.Op == arm.RFE:
-		c.returnTo(trap, words[0], words[1])
+		c.returnTo(trap, ir.Address(words[0]), words[1])
 	case returns:
-		c.returnTo(trap, words[len(words)-1], *c.spsr())
+		c.returnTo(trap, ir.Address(words[len(words)-1]), *c.spsr())
 	default:
 		c.engine.Finish(trap)
 	}

@@ -30,9 +30,9 @@ type Chip interface {
 // Start is where and how an image begins.
 type Start struct {
 	// Entry is a pointer to code, and Stack the first stack pointer.
-	Entry, Stack uint32
+	Entry, Stack ir.Address
 	// Vectors is the address of a table that has those two, if HasVectors.
-	Vectors    uint32
+	Vectors    ir.Address
 	HasVectors bool
 	// NothingAtZero says that the chip shows no flash or ROM at address 0.
 	NothingAtZero bool
@@ -45,7 +45,7 @@ type Place struct {
 	// Memory is set where chips have that rather than registers, and Private for the core's own registers.
 	Memory, Private bool
 	// Peripherals counts the bytes from here on that can be nothing else.
-	Peripherals uint32
+	Peripherals ir.Address
 	// IsAlias says that the address stands for a bit of a word.
 	IsAlias   bool
 	Word, Bit uint32
@@ -56,7 +56,7 @@ type AnyLayout struct{}
 
 func (AnyLayout) FindStart(object *program.Object) Start { return Start{Entry: object.Entry} }
 func (AnyLayout) SetsStack(*isa.Inst) bool               { return false }
-func (AnyLayout) Place(uint32) Place                     { return Place{Register: memory.Read | memory.Write} }
+func (AnyLayout) Place(ir.Address) Place                 { return Place{Register: memory.Read | memory.Write} }
 
 // Loaded returns the segments of an image that take up memory.
 func Loaded(object *program.Object) []objfile.Segment {

@@ -122,7 +122,7 @@ type Incident struct {
 	// PC is the instruction at fault.
 	PC ir.Address
 	// Caller is the call that led there, for a fetch that was refused. It is 0 if that is not known.
-	Caller uint32
+	Caller ir.Address
 	// What completes a sentence about that instruction. Empty, the Access does.
 	What   string
 	Access memory.Fault

@@ -14,7 +14,7 @@ import (
 // span is then moved there, or else the fetch faults.
 type Protector struct {
 	// Granule is the power of two at whose multiples a policy can change.
-	Granule uint32
+	Granule ir.Address
 	Engine  *engine.Engine
 	hook    engine.Hook
 }
@@ -40,25 +40,25 @@ func (p *Protector) executeAround(address ir.Address) {
 	state := p.Engine.CPU.State
 	state[machine.SlotSpanSize] = 0
 	if span, ok := p.Engine.Memory.Policy().Around(address, memory.Execute); ok {
-		state[machine.SlotSpanStart], state[machine.SlotSpanSize] = span.First, span.Last-span.First
+		state[machine.SlotSpanStart], state[machine.SlotSpanSize] = uint32(span.First), uint32(span.Last-span.First)
 	}
 }
 
 func (p *Protector) translate(t *engine.Translation, in *engine.Instruction) {
-	size := uint32(in.Original.Size)
+	size := ir.Address(in.Original.Size)
 	last := in.Address + size - 1
 	entersGranule := in.Address == t.Start.Address&^1 || (in.Address-1)/p.Granule != last/p.Granule
 	if !entersGranule || p.Engine.Memory.AlwaysAllowed(in.Address, size, memory.Execute) {
 		return
 	}
 	isOutside := func(address ir.Address) ir.Value {
-		return t.Compare(ir.AboveOrEqual, t.Sub(t.Const(address), t.Get(machine.SlotSpanStart)), t.Get(machine.SlotSpanSize))
+		return t.Compare(ir.AboveOrEqual, t.Sub(t.Const(uint32(address)), t.Get(machine.SlotSpanStart)), t.Get(machine.SlotSpanSize))
 	}
 	outside := isOutside(in.Address)
 	if lastGranule := last &^ (p.Granule - 1); lastGranule > in.Address {
 		outside = t.Or(outside, isOutside(lastGranule))
 	}
-	t.If(outside, func() { t.Break(t.Const(size)) })
+	t.If(outside, func() { t.Break(t.Const(uint32(size))) })
 }
 
 // Break deals with a break of the protector's own, and returns the fault if the fetch is refused.
@@ -68,5 +68,5 @@ func (p *Protector) Break(exit engine.Exit) (fault *memory.Fault, own bool) {
 	}
 	pc := p.Engine.CPU.PC()
 	p.executeAround(pc)
-	return p.Engine.Memory.Policy().Check(pc, uint32(exit.Value), memory.Execute), true
+	return p.Engine.Memory.Policy().Check(pc, ir.Address(exit.Value), memory.Execute), true
 }

@@ -31,7 +31,7 @@ func (Chip) Place(address ir.Address) core.Place {
 	switch {
 	case address < ramBand: // where the factory leaves its data
 		place.Register = memory.Read
-	case address >= peripheralSpace && -address > nearNull:
+	case address >= peripheralSpace && address < 1<<32-nearNull:
 		place.Register = readWrite
 	}
 	switch {

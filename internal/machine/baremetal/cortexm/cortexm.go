@@ -115,7 +115,7 @@ func (c *Core) Reset() {
 	c.state = state{status: c.status, timers: timers{synced: c.now()}, debug: attachedDebugger}
 	c.followChoices()
 	c.status.Condition = core.Running
-	c.vtor, c.hasVectors, c.ccr = c.start.Vectors, c.start.HasVectors, c.model.resetCCR()
+	c.vtor, c.hasVectors, c.ccr = uint32(c.start.Vectors), c.start.HasVectors, c.model.resetCCR()
 	c.enabled[0] = alwaysEnabled
 	if c.model.hasFPU() {
 		c.fpccr = fpccrAutomatic | fpccrLazy
@@ -124,7 +124,7 @@ func (c *Core) Reset() {
 		}
 	}
 	*c.engine.Registers() = engine.Registers{}
-	c.cpu.SetReg(arm.SP, c.start.Stack&^3)
+	c.cpu.SetReg(arm.SP, uint32(c.start.Stack&^3))
 	c.cpu.SetReg(arm.LR, 0xffffffff)
 	c.cpu.Jump(c.start.Entry)
 	c.configureEngine()
@@ -135,7 +135,7 @@ func (c *Core) Reset() {
 func (c *Core) Service() uint64 {
 	c.syncTimers()
 	if c.status.Condition == core.Running && c.returning() {
-		c.returnFromException(c.cpu.Location().Address)
+		c.returnFromException(uint32(c.cpu.Location().Address))
 	}
 	if c.status.Condition == core.Asleep && c.wakes() {
 		c.status.Condition = core.Running

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
 	"goldrun/internal/machine/baremetal/core"
@@ -68,12 +69,12 @@ func (c *Core) Fault(fault *memory.Fault) {
 	case fault.Cause == memory.Misaligned:
 		c.fault(usageFault, faultUnaligned, incident)
 	case fault.Cause == memory.Protected && fault.Access != memory.Execute:
-		c.mmfar = fault.Address
+		c.mmfar = uint32(fault.Address)
 		c.refuse(faultDataAccess|faultMMFARValid, c.cpu.PC(), fault)
 	case fault.Cause == memory.Protected:
 		c.refuse(faultNeverExecute, c.cpu.PC(), fault)
 	case fault.Access != memory.Execute:
-		c.bfar = fault.Address
+		c.bfar = uint32(fault.Address)
 		c.fault(busFault, faultPrecise|faultAddressValid, incident)
 	case !policy.Allows(fault.Address, 1, memory.Execute) || policy == nil && neverExecutes(fault.Address):
 		c.fault(memManage, faultNeverExecute, incident)
@@ -147,15 +148,15 @@ func (c *Core) pushFrame() {
 	for i, r := range frameRegisters {
 		binary.LittleEndian.PutUint32(frame[4*i:], c.cpu.Reg(r))
 	}
-	binary.LittleEndian.PutUint32(frame[framePC:], c.cpu.PC())
+	binary.LittleEndian.PutUint32(frame[framePC:], c.cpu.Reg(arm.PC))
 	binary.LittleEndian.PutUint32(frame[framePSR:], c.xpsr()|bitIf(realign, psrRealigned))
 	policy := c.policy(c.privileged())
-	fault := c.writeFrame(policy, sp, frame[:])
+	fault := c.writeFrame(policy, ir.Address(sp), frame[:])
 	switch {
 	case withFP && c.fpccr&fpccrLazy != 0:
-		c.postponeFP(sp + basicFrameSize)
+		c.postponeFP(ir.Address(sp + basicFrameSize))
 	case withFP && fault == nil:
-		fault = c.saveFP(policy, sp+basicFrameSize)
+		fault = c.saveFP(policy, ir.Address(sp+basicFrameSize))
 	}
 	if fault != nil {
 		c.frameFault(faultStacking, c.cpu.PC(), fault)
@@ -173,7 +174,7 @@ func (c *Core) enterHandler(excReturn uint32) {
 		c.status.Condition = core.Halted
 		return
 	}
-	handler, fault := c.engine.Memory.BusLoad(c.vtor+4*uint32(e), 4)
+	handler, fault := c.engine.Memory.BusLoad(ir.Address(c.vtor+4*uint32(e)), 4)
 	if fault != nil {
 		c.noteFault(core.AccessIncident(c.cpu.PC(), fault))
 		if c.hfsr |= hardFaultVectorRead; c.priority(e) <= hardFaultPriority {
@@ -190,7 +191,7 @@ func (c *Core) enterHandler(excReturn uint32) {
 	c.control &^= controlFPActive
 	c.ipsr = uint32(e)
 	c.cpu.SetReg(arm.LR, excReturn)
-	c.cpu.Jump(uint32(handler))
+	c.cpu.Jump(ir.Address(handler))
 	c.status.Exceptions++
 	c.status.Ticks += uint64(bitIf(e == sysTick, 1))
 	c.crossBoundary()
@@ -204,7 +205,9 @@ func (c *Core) crossBoundary() {
 }
 
 // vector returns the handler of an exception, without the guest's knowing.
-func (c *Core) vector(e exception) uint32 { return uint32(c.engine.Memory.Peek(c.vtor+4*uint32(e), 4)) }
+func (c *Core) vector(e exception) ir.Address {
+	return ir.Address(c.engine.Memory.Peek(ir.Address(c.vtor+4*uint32(e)), 4))
+}
 
 // returning reports whether a handler has jumped to an EXC_RETURN value.
 func (c *Core) returning() bool { return c.ipsr != 0 && c.cpu.PC() >= firstExceptionReturn }
@@ -246,14 +249,14 @@ func (c *Core) popFrame(returning exception, excReturn uint32) bool {
 
 	var frame [basicFrameSize]byte
 	policy := c.policy(!toThread || c.control&controlUnprivileged == 0)
-	fault := c.readFrame(policy, sp, frame[:])
+	fault := c.readFrame(policy, ir.Address(sp), frame[:])
 	psr := binary.LittleEndian.Uint32(frame[framePSR:])
 	if fault == nil && toThread != (psr&psrException == 0) {
 		c.fault(usageFault, faultInvalidReturn, c.invalidReturn(returning))
 		return false
 	}
 	if withFP && fault == nil {
-		size, fault = fullFrameSize, c.unstackFP(policy, sp+basicFrameSize)
+		size, fault = fullFrameSize, c.unstackFP(policy, ir.Address(sp+basicFrameSize))
 	}
 	if fault != nil {
 		c.frameFault(faultUnstacking, c.vector(returning)&^1, fault)
@@ -270,7 +273,7 @@ func (c *Core) popFrame(returning exception, excReturn uint32) bool {
 	if !it.Active() || !c.model.mainline() {
 		it = 0
 	}
-	c.cpu.SetLocation(lift.At(binary.LittleEndian.Uint32(frame[framePC:]), psr&psrThumb != 0, it))
+	c.cpu.SetLocation(lift.At(ir.Address(binary.LittleEndian.Uint32(frame[framePC:])), psr&psrThumb != 0, it))
 	c.ipsr = psr & psrException
 	merge(&c.control, bitIf(withFP, controlFPActive), controlFPActive)
 	c.crossBoundary()

@@ -48,7 +48,7 @@ func (c *Core) openFPGate(trap *lift.Trap) {
 	}
 	if c.fpccr&fpccrPostponed != 0 {
 		policy := c.policyAt(c.fpccr&fpccrUser == 0, c.fpccr&fpccrHardReady == 0)
-		if fault := c.saveFP(policy, c.fpcar); fault != nil {
+		if fault := c.saveFP(policy, ir.Address(c.fpcar)); fault != nil {
 			c.frameFault(faultLazyStacking, trap.Site.Address, fault)
 			return
 		}
@@ -63,7 +63,7 @@ func (c *Core) openFPGate(trap *lift.Trap) {
 
 // postponeFP leaves the FPU's part of a frame until a handler first needs the registers.
 func (c *Core) postponeFP(address ir.Address) {
-	c.fpcar = address
+	c.fpcar = uint32(address)
 	merge(&c.fpccr, fpccrPostponed|bitIf(!c.privileged(), fpccrUser)|bitIf(c.ipsr == 0, fpccrThread)|
 		bitIf(c.canTake(hardFault), fpccrHardReady)|bitIf(c.canTake(memManage), fpccrMemReady)|
 		bitIf(c.canTake(busFault), fpccrBusReady), fpccrContext)

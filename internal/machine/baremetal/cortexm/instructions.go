@@ -1,6 +1,7 @@
 package cortexm
 
 import (
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
@@ -27,7 +28,7 @@ func (c *Core) Trap(taken isa.Trap, value uint32) {
 	case lift.TrapUnimplemented:
 		armtrap.Lack(&c.status, trap)
 	case lift.TrapUnprivileged:
-		c.transferUnprivileged(trap, value)
+		c.transferUnprivileged(trap, ir.Address(value))
 	case lift.TrapSystem:
 		c.system(trap)
 	default:
@@ -72,7 +73,7 @@ func (c *Core) system(trap *lift.Trap) {
 		c.event = true
 	case arm.SG, arm.VLSTM, arm.VLLDM: // with one security state there is nothing to guard or hide
 	case arm.TT, arm.TTT, arm.TTA, arm.TTAT:
-		c.setReg(in.Rd, c.testTarget(in.Op, c.cpu.Reg(in.Rn)))
+		c.setReg(in.Rd, c.testTarget(in.Op, ir.Address(c.cpu.Reg(in.Rn))))
 	case arm.BXNS, arm.BLXNS:
 		armtrap.Lack(&c.status, trap)
 		return

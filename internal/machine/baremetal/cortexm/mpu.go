@@ -46,7 +46,7 @@ type regionRegisters [2]uint32
 func (u *mpu) regionRegister(m *model, address ir.Address) (register *uint32, isBase bool) {
 	alias, half, number := (address-regMPUBase)/8%4, (address-regMPUBase)/4%2, u.number
 	if m.v8() && alias != 0 {
-		number = number&^3 + alias
+		number = number&^3 + uint32(alias)
 	}
 	return &u.regions[number][half], half == 0
 }
@@ -80,7 +80,7 @@ func (u *mpu) read(m *model, address ir.Address) uint32 {
 	return *register | bitIf(isBase && !m.v8(), u.number)
 }
 
-func (u *mpu) write(m *model, address, value, mask uint32) {
+func (u *mpu) write(m *model, address ir.Address, value, mask uint32) {
 	switch {
 	case m.mpuRegions == 0 || address == regMPUType || !m.hasMPURegister(address):
 	case address == regMPUControl:
@@ -116,7 +116,7 @@ type region struct {
 	privileged, unprivileged memory.Perm
 }
 
-func (r *region) eighth() uint32 { return (r.Last-r.First)/8 + 1 }
+func (r *region) eighth() ir.Address { return (r.Last-r.First)/8 + 1 }
 
 func (r *region) covers(address ir.Address) bool {
 	return r.First <= address && address <= r.Last && r.holes>>((address-r.First)/r.eighth())&1 == 0
@@ -147,12 +147,12 @@ func (m *model) decodeRegion(registers regionRegisters) (r region) {
 	var rights [2]memory.Perm
 	var neverExecute bool
 	if base, limit := registers[0], registers[1]; m.v8() {
-		r.Span = memory.Span{First: base &^ (mpuGranule - 1), Last: limit | (mpuGranule - 1)}
+		r.Span = memory.Span{First: ir.Address(base &^ (mpuGranule - 1)), Last: ir.Address(limit | (mpuGranule - 1))}
 		rights, neverExecute = accessPermissionsV8[base>>1&3], base&1 != 0
 	} else {
 		attributes := registers[1]
 		offsets := max(uint32(2)<<(attributes>>1&31)-1, m.smallestRegion()-1)
-		r.Span = memory.Span{First: base &^ offsets, Last: base | offsets}
+		r.Span = memory.Span{First: ir.Address(base &^ offsets), Last: ir.Address(base | offsets)}
 		r.holes = uint8(bitIf(offsets >= smallestWithSubregions-1, attributes>>8))
 		rights, neverExecute = accessPermissionsV7[attributes>>24&7], attributes>>28&1 != 0
 	}

@@ -169,7 +169,7 @@ const (
 	regSTIR = 0xe000ef00
 
 	bitArraySize = 0x80
-	endOfNVIC    = regIPR + exceptions - uint32(firstInterrupt)
+	endOfNVIC    = regIPR + exceptions - ir.Address(firstInterrupt)
 )
 
 // interruptBits yields the interrupts that a word of a bit array stands for, with their bits.
@@ -202,7 +202,7 @@ func (c *Core) readNVIC(address ir.Address) (value uint32) {
 	return value
 }
 
-func (c *Core) writeNVIC(address, value, mask uint32) {
+func (c *Core) writeNVIC(address ir.Address, value, mask uint32) {
 	if address >= regIPR {
 		c.writePriorities(firstInterrupt+exception(address-regIPR), value, mask)
 		return

@@ -28,7 +28,7 @@ type rights struct {
 
 func newRights(m *model, setting *mpuSetting) *rights {
 	r := &rights{background: setting.control&mpuBackground != 0, overlapFails: m.v8()}
-	edges := []uint32{peripheralSpace, externalRAM, externalDevices, privateBus, privateBus + privateBusSize}
+	edges := []ir.Address{peripheralSpace, externalRAM, externalDevices, privateBus, privateBus + privateBusSize}
 	for number, registers := range setting.regions {
 		if registers[1]&1 == 0 {
 			continue
@@ -36,7 +36,7 @@ func newRights(m *model, setting *mpuSetting) *rights {
 		region := m.decodeRegion(registers)
 		region.number = number
 		r.regions, edges = append(r.regions, region), append(edges, region.First, region.Last+1)
-		for part := uint32(1); part < 8 && region.holes != 0; part++ {
+		for part := ir.Address(1); part < 8 && region.holes != 0; part++ {
 			edges = append(edges, region.First+part*region.eighth())
 		}
 	}
@@ -114,7 +114,7 @@ func (c *Core) policyAt(privileged, negativePriority bool) *memory.Policy {
 
 // writeFrame stacks as far as a policy allows.
 func (c *Core) writeFrame(policy *memory.Policy, address ir.Address, frame []byte) *memory.Fault {
-	refusal := policy.Check(address, uint32(len(frame)), memory.Write)
+	refusal := policy.Check(address, ir.Address(len(frame)), memory.Write)
 	if refusal != nil {
 		frame = frame[:refusal.Address-address]
 	}
@@ -125,14 +125,14 @@ func (c *Core) writeFrame(policy *memory.Policy, address ir.Address, frame []byt
 }
 
 func (c *Core) readFrame(policy *memory.Policy, address ir.Address, frame []byte) *memory.Fault {
-	if refusal := policy.Check(address, uint32(len(frame)), memory.Read); refusal != nil {
+	if refusal := policy.Check(address, ir.Address(len(frame)), memory.Read); refusal != nil {
 		return refusal
 	}
 	return c.engine.Memory.Read(address, frame)
 }
 
 // frameFault takes a BusFault status bit. MemManage has the same ones, a byte lower.
-func (c *Core) frameFault(busStatus, pc uint32, fault *memory.Fault) {
+func (c *Core) frameFault(busStatus uint32, pc ir.Address, fault *memory.Fault) {
 	if fault.Cause == memory.Protected {
 		c.refuse(busStatus>>8, pc, fault)
 	} else {
@@ -141,7 +141,7 @@ func (c *Core) frameFault(busStatus, pc uint32, fault *memory.Fault) {
 }
 
 // refuse makes the MPU's fault pending.
-func (c *Core) refuse(statusBits, pc uint32, fault *memory.Fault) {
+func (c *Core) refuse(statusBits uint32, pc ir.Address, fault *memory.Fault) {
 	incident := core.AccessIncident(pc, fault)
 	switch {
 	case fault.Access == memory.Execute:
@@ -177,7 +177,7 @@ func (c *Core) testTarget(op arm.Op, address ir.Address) uint32 {
 // transferUnprivileged carries out LDRT, STRT and their kin.
 func (c *Core) transferUnprivileged(trap *lift.Trap, address ir.Address) {
 	in, mem := &trap.Inst, c.engine.Memory
-	size, access := uint32(in.AccessSize()), memory.Read
+	size, access := ir.Address(in.AccessSize()), memory.Read
 	if in.Op.IsStore() {
 		access = memory.Write
 	}

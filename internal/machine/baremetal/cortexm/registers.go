@@ -71,10 +71,11 @@ const (
 
 // scb is the system control block.
 type scb struct {
-	vtor, scr, ccr          uint32
-	cfsr, hfsr, mmfar, bfar uint32
-	hasVectors              bool // the image has a vector table, or has set one up
-	mpu                     mpu
+	vtor, scr, ccr uint32
+	cfsr, hfsr     uint32
+	mmfar, bfar    uint32
+	hasVectors     bool // the image has a vector table, or has set one up
+	mpu            mpu
 }
 
 // debug is the registers that firmware consults before it writes to the ITM.
@@ -103,7 +104,7 @@ func (c *Core) isOpenToAll(address ir.Address) bool {
 	return address < endOfStimulus || address == regSTIR && c.ccr&ccrUserPends != 0
 }
 
-func (p privatePeripherals) Load(address, _ uint32) (uint32, bool) {
+func (p privatePeripherals) Load(address, _ ir.Address) (uint32, bool) {
 	if !p.permits(address) {
 		return 0, false
 	}
@@ -111,7 +112,7 @@ func (p privatePeripherals) Load(address, _ uint32) (uint32, bool) {
 	return p.read(address&^3) >> (address % 4 * 8), true
 }
 
-func (p privatePeripherals) Store(address, size, value uint32) bool {
+func (p privatePeripherals) Store(address, size ir.Address, value uint32) bool {
 	if !p.permits(address) {
 		return false
 	}
@@ -205,7 +206,7 @@ func (c *Core) read(address ir.Address) uint32 {
 }
 
 // write gets a value that has no bits outside the mask.
-func (c *Core) write(address, value, mask uint32) {
+func (c *Core) write(address ir.Address, value, mask uint32) {
 	switch register, writable := c.plainRegister(address); {
 	case register != nil:
 		merge(register, value, mask&writable)

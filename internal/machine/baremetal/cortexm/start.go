@@ -27,10 +27,10 @@ func (Chip) FindStart(object *program.Object) core.Start {
 	best, bestRank := core.Start{Entry: m.object.Entry | 1}, 0
 	for _, segment := range m.segments {
 		data := m.object.SegmentData(segment)
-		for offset := 0; offset+8 <= len(data); offset += vectorAlignment - int(segment.PhysAddr+uint32(offset))%vectorAlignment {
-			if rank := m.rankVectors(segment, uint32(offset), data[offset:]); rank > bestRank {
+		for offset := 0; offset+8 <= len(data); offset += vectorAlignment - int(segment.PhysAddr+ir.Address(offset))%vectorAlignment {
+			if rank := m.rankVectors(segment, ir.Address(offset), data[offset:]); rank > bestRank {
 				stack, reset := binary.LittleEndian.Uint32(data[offset:]), binary.LittleEndian.Uint32(data[offset+4:])
-				best, bestRank = core.Start{Entry: reset, Stack: stack, Vectors: segment.PhysAddr + uint32(offset), HasVectors: true}, rank
+				best, bestRank = core.Start{Entry: ir.Address(reset), Stack: ir.Address(stack), Vectors: segment.PhysAddr + ir.Address(offset), HasVectors: true}, rank
 			}
 		}
 	}
@@ -38,17 +38,17 @@ func (Chip) FindStart(object *program.Object) core.Start {
 }
 
 // rankVectors says how much some bytes look like a vector table: 0 for not at all.
-func (m image) rankVectors(segment objfile.Segment, offset uint32, data []byte) (rank int) {
+func (m image) rankVectors(segment objfile.Segment, offset ir.Address, data []byte) (rank int) {
 	const lowestStack = 0x400
 	stack, reset := binary.LittleEndian.Uint32(data), binary.LittleEndian.Uint32(data[4:])
-	if stack&1 != 0 && stack&3 != 3 || !m.isThumbCode(reset) {
+	if stack&1 != 0 && stack&3 != 3 || !m.isThumbCode(ir.Address(reset)) {
 		return 0
 	}
 	address := segment.Addr + offset
-	isEntry := reset == m.object.Entry|1 || m.object.BytesOnly() && m.hasSystemHandlers(data)
+	isEntry := ir.Address(reset) == m.object.Entry|1 || m.object.BytesOnly() && m.hasSystemHandlers(data)
 	opens := offset == 0 || slices.ContainsFunc(m.object.Sections, func(s objfile.Section) bool { return s.Addr == address })
-	plausibleStack := stack >= lowestStack && !m.isThumbCode(stack-4|1)
-	handlers := len(data) >= 16 && m.isThumbCode(binary.LittleEndian.Uint32(data[8:])) && m.isThumbCode(binary.LittleEndian.Uint32(data[12:]))
+	plausibleStack := stack >= lowestStack && !m.isThumbCode(ir.Address(stack-4|1))
+	handlers := len(data) >= 16 && m.isThumbCode(ir.Address(binary.LittleEndian.Uint32(data[8:]))) && m.isThumbCode(ir.Address(binary.LittleEndian.Uint32(data[12:])))
 	lowest := (!m.object.BytesOnly() || address == m.segments[0].Addr) && !slices.ContainsFunc(m.object.Sections, func(s objfile.Section) bool { return s.Size > 0 && s.Addr < address })
 	for _, sign := range []bool{isEntry, opens, lowest, plausibleStack, handlers} {
 		if sign {
@@ -64,7 +64,7 @@ func (m image) rankVectors(segment objfile.Segment, offset uint32, data []byte) 
 // hasSystemHandlers looks at the vectors of SVCall, PendSV and SysTick.
 func (m image) hasSystemHandlers(table []byte) bool {
 	return !slices.ContainsFunc([]int{11, 14, 15}, func(exception int) bool {
-		return len(table) < 4*exception+4 || !m.isThumbCode(binary.LittleEndian.Uint32(table[4*exception:]))
+		return len(table) < 4*exception+4 || !m.isThumbCode(ir.Address(binary.LittleEndian.Uint32(table[4*exception:])))
 	})
 }
 

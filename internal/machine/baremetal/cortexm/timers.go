@@ -93,7 +93,7 @@ func (c *Core) SkipToTick() bool {
 	return true
 }
 
-func (c *Core) TickHandler() (uint32, bool) {
+func (c *Core) TickHandler() (ir.Address, bool) {
 	c.syncTimers()
 	return c.vector(sysTick), c.untilTick() != core.Never && c.group(c.priority(sysTick)) < c.activePriority()
 }
@@ -119,16 +119,16 @@ func (c *Core) readTimer(address ir.Address) uint32 {
 }
 
 // give hands the guest a timer's value.
-func (c *Core) give(register, value uint32) uint32 {
+func (c *Core) give(register ir.Address, value uint32) uint32 {
 	const cyclesPerLook = 16 // on an instant CPU, so that polling a timer still comes to an end
 	if c.status.ClockReads++; c.timing.Instant {
 		c.status.Slept += cyclesPerLook
 		c.engine.Yield() // a tick may have become due
 	}
-	return uint32(c.timing.Give(machine.Source{Clock: register, Stack: c.cpu.Reg(arm.SP)}, uint64(value)))
+	return uint32(c.timing.Give(machine.Source{Clock: register, Stack: ir.Address(c.cpu.Reg(arm.SP))}, uint64(value)))
 }
 
-func (c *Core) writeTimer(address, value, mask uint32) {
+func (c *Core) writeTimer(address ir.Address, value, mask uint32) {
 	switch address {
 	case regSysTickControl:
 		merge(&c.tickControl, value, mask&(tickEnable|tickInterrupt|tickSource))

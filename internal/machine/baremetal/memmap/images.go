@@ -45,7 +45,7 @@ func (m *Map) add(other *program.Object, chip core.Chip) {
 	}
 	// Nothing says that it needs RAM of its own.
 	for _, load := range other.Loads() {
-		m.cells = append(m.cells, spanOf(load.Addr, uint32(len(load.Data))))
+		m.cells = append(m.cells, spanOf(load.Addr, ir.Address(len(load.Data))))
 	}
 }
 

@@ -55,7 +55,9 @@ type Map struct {
 // Span is the addresses from Start up to End, which may be 1<<32.
 type Span struct{ Start, End uint64 }
 
-func spanOf(address, size uint32) Span { return Span{uint64(address), uint64(address) + uint64(size)} }
+func spanOf(address, size ir.Address) Span {
+	return Span{uint64(address), uint64(address) + uint64(size)}
+}
 
 func (s Span) contains(address uint64) bool { return s.Start <= address && address < s.End }
 func (s Span) overlaps(other Span) bool     { return s.Start < other.End && other.Start < s.End }
@@ -91,7 +93,7 @@ func infer(object *program.Object, chip core.Chip) *Map {
 	for i := range m.ram {
 		bank := &m.ram[i]
 		holdsData := bank.Start <= data && data <= bank.End
-		bounded := slices.Contains(ends, uint32(bank.End)) && -bank.End%sizeUnit <= topReserve
+		bounded := slices.Contains(ends, ir.Address(bank.End)) && -bank.End%sizeUnit <= topReserve
 		switch {
 		case holdsData && allInRAM && !m.Start.HasVectors:
 			bank.Start = bank.roundedOut(granule).Start
@@ -105,7 +107,7 @@ func infer(object *program.Object, chip core.Chip) *Map {
 		}
 	}
 	if m.Start.Stack == 0 {
-		m.Start.Stack = uint32(m.Heap.End)
+		m.Start.Stack = ir.Address(m.Heap.End % (1 << 32))
 	}
 	return m
 }
@@ -193,7 +195,7 @@ var (
 )
 
 // addMarks adds the RAM that linker symbols such as _estack and __HeapLimit point to, and returns them.
-func (m *Map) addMarks() (marks []uint32) {
+func (m *Map) addMarks() (marks []ir.Address) {
 	const lowestSeparateRAM = 0x10000000 // below this, a lone number may as well be a size
 	known := slices.Clone(m.ram)
 	for _, symbol := range m.object.Symbols() {
@@ -246,7 +248,7 @@ func (m *Map) Size() (size uint64) {
 func (m *Map) Load(mem *memory.Memory) {
 	mapSpan := func(span Span, perm memory.Perm) {
 		if span.Start < span.End {
-			mem.Map(uint32(span.Start), uint32(min(span.End-span.Start, 1<<32-1)), perm)
+			mem.Map(ir.Address(span.Start), ir.Address(span.End-span.Start), perm)
 		}
 	}
 	for _, span := range m.flash {
@@ -267,7 +269,7 @@ func (m *Map) Load(mem *memory.Memory) {
 
 	// Most chips boot from address 0, and show their flash there.
 	if _, mapped := mem.PermAt(0); !mapped && !m.Start.NothingAtZero {
-		for page := uint32(0); page < bootAliasSize; page += memory.PageSize {
+		for page := ir.Address(0); page < bootAliasSize; page += memory.PageSize {
 			if _, taken := mem.PermAt(page); taken {
 				break
 			}
@@ -287,8 +289,8 @@ func (m *Map) eraseFlash(mem *memory.Memory) {
 	for _, span := range m.flash {
 		span = span.roundedOut(granule)
 		for page := span.Start; page < span.End; page += memory.PageSize {
-			if perm, _ := mem.PermAt(uint32(page)); perm&memory.Write == 0 && !done[page] {
-				mem.Poke(uint32(page), erased)
+			if perm, _ := mem.PermAt(ir.Address(page)); perm&memory.Write == 0 && !done[page] {
+				mem.Poke(ir.Address(page), erased)
 				done[page] = true
 			}
 		}
@@ -296,7 +298,7 @@ func (m *Map) eraseFlash(mem *memory.Memory) {
 }
 
 // LoadAddress returns where the byte that is linked for an address is programmed.
-func (m *Map) LoadAddress(address ir.Address) uint32 {
+func (m *Map) LoadAddress(address ir.Address) ir.Address {
 	for _, segment := range m.image {
 		if offset := address - segment.Addr; offset < segment.FileSize {
 			return segment.PhysAddr + offset

@@ -8,7 +8,7 @@ import (
 )
 
 // stacksSetByCode returns the constants that the first instructions put in a stack pointer.
-func (m *Map) stacksSetByCode(chip core.Chip) (tops []uint32) {
+func (m *Map) stacksSetByCode(chip core.Chip) (tops []ir.Address) {
 	const lookAhead = 64
 	done, stack := term.NewOutcome(term.NewGraph()), m.object.Arch.Convention().Stack
 	at := ir.Location{Address: m.Start.Entry}
@@ -24,7 +24,7 @@ func (m *Map) stacksSetByCode(chip core.Chip) (tops []uint32) {
 			source, sets = in.Reads.First(), true
 		}
 		if top, ok := m.object.Fixed(done.Graph, done.Get(source)); sets && ok && top != 0 {
-			tops = append(tops, top)
+			tops = append(tops, ir.Address(top))
 		}
 		at = in.Next(in.Addr)
 		if in.Flow != isa.FlowNext {
@@ -32,7 +32,7 @@ func (m *Map) stacksSetByCode(chip core.Chip) (tops []uint32) {
 			if !ok || in.Flow == isa.FlowStop {
 				break
 			}
-			at, done.Jumped = ir.Location{Address: target}, done.False
+			at, done.Jumped = ir.Location{Address: ir.Address(target)}, done.False
 		}
 	}
 	return tops

@@ -83,19 +83,19 @@ func (c *Core) SkipToTick() bool {
 	return true
 }
 
-func (c *Core) TickHandler() (uint32, bool) {
+func (c *Core) TickHandler() (ir.Address, bool) {
 	handler, _ := c.handler(isInterrupt | timerInterrupt)
 	return handler, c.untilTick() != core.Never
 }
 
 // give hands the guest a word of a clock.
-func (c *Core) give(register, value uint32) uint32 {
+func (c *Core) give(register ir.Address, value uint32) uint32 {
 	const cyclesPerLook = 16 // on an instant CPU, so that polling a clock still comes to an end
 	if c.status.ClockReads++; c.timing.Instant {
 		c.status.Slept += cyclesPerLook
 		c.engine.Yield() // a tick may have become due
 	}
-	return uint32(c.timing.Give(machine.Source{Clock: register, Stack: c.reg(riscv.SP)}, uint64(value)))
+	return uint32(c.timing.Give(machine.Source{Clock: register, Stack: ir.Address(c.reg(riscv.SP))}, uint64(value)))
 }
 
 type clint struct{ *Core }

@@ -3,6 +3,7 @@ package rv32
 import (
 	"fmt"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/riscv"
 )
 
@@ -136,7 +137,7 @@ func (c *Core) readCSR(number riscv.CSR) (value uint32, refusal string) {
 	case number-pmpAddress0 < pmpEntries:
 		return c.pmp.address[number-pmpAddress0], ""
 	case counters == riscv.Cycle || counters == riscv.MCycle && number&counterIndex != timeCounter:
-		return c.give(uint32(number), half(c.counter(int(number&counterIndex)), number&highHalf != 0)), ""
+		return c.give(ir.Address(number), half(c.counter(int(number&counterIndex)), number&highHalf != 0)), ""
 	}
 	if register, _ := c.plain(number); register != nil {
 		return *register, ""

@@ -90,10 +90,10 @@ type rights struct{ machine, asUser, user *memory.Policy }
 
 // newRights allows everything while no entry is on, as firmware for a chip without PMP needs.
 func newRights(p *pmp) rights {
-	var edges []uint32
+	var edges []ir.Address
 	for entry, config := range p.config {
 		if start, end := p.bounds(entry); config&pmpMatching != 0 {
-			edges = append(edges, uint32(start), uint32(end))
+			edges = append(edges, ir.Address(min(start, 1<<32)), ir.Address(min(end, 1<<32)))
 		}
 	}
 	policy := func(runsAsUser, accessesAsUser bool) *memory.Policy {

@@ -30,7 +30,7 @@ func (Chip) FindStart(object *program.Object) core.Start {
 
 // Place keeps out the addresses just below a null pointer.
 func (chip Chip) Place(address ir.Address) core.Place {
-	if -address <= memory.PageSize {
+	if address >= 1<<32-memory.PageSize {
 		return core.Place{Memory: true}
 	}
 	return chip.AnyLayout.Place(address)
@@ -39,7 +39,7 @@ func (chip Chip) Place(address ir.Address) core.Place {
 func (chip Chip) NewCore(e *engine.Engine, config *machine.Config, start core.Start, _ func([]byte)) (core.Core, error) {
 	c := &Core{engine: e, features: chip.Features, start: start, object: config.Program}
 	c.protector = core.Protector{Engine: e, Granule: pmpGranule}
-	attach := func(address, size uint32, registers wordRegisters) {
+	attach := func(address, size ir.Address, registers wordRegisters) {
 		if _, isMemory := e.Memory.PermAt(address); !isMemory {
 			e.Memory.Attach(address, size, wordBus{registers, e})
 		}
@@ -80,7 +80,7 @@ func (c *Core) Reset() {
 	c.state = state{status: c.status, timer: timer{pace: fastPace, due: true}}
 	c.status.Condition = core.Running
 	*c.engine.Registers() = engine.Registers{}
-	c.setReg(riscv.SP, c.start.Stack)
+	c.setReg(riscv.SP, uint32(c.start.Stack))
 	c.engine.CPU.Jump(c.start.Entry)
 	c.followPMP()
 	c.modeChanged()
@@ -180,18 +180,18 @@ type wordBus struct {
 	engine    *engine.Engine
 }
 
-func (b wordBus) Load(address, size uint32) (uint32, bool) {
+func (b wordBus) Load(address, size ir.Address) (uint32, bool) {
 	if size != 4 || address%4 != 0 {
 		return 0, false
 	}
 	return b.registers.read(address), true
 }
 
-func (b wordBus) Store(address, size, value uint32) bool {
+func (b wordBus) Store(address, size ir.Address, value uint32) bool {
 	if size != 4 || address%4 != 0 {
 		return false
 	}
-	b.registers.write(address, value)
+	b.registers.write(uint32(address), value)
 	b.engine.Yield() // an interrupt may have become due
 	return true
 }

@@ -49,7 +49,7 @@ type handling struct {
 
 type trapFrame struct {
 	cause
-	stack      uint32
+	stack      ir.Address
 	wasFaulted bool
 }
 
@@ -144,7 +144,7 @@ func (c *Core) Fault(fault *memory.Fault) {
 	case fault.Cause == memory.Protected:
 		incident.What = fault.Deed() + ", which the PMP does not permit"
 	}
-	c.fault(why, fault.Address, incident)
+	c.fault(why, uint32(fault.Address), incident)
 }
 
 // isAtAtomicUpdate is true of the instructions whose load faults as a store.
@@ -159,7 +159,7 @@ func (c *Core) fault(why cause, value uint32, incident core.Incident) {
 	if !c.faulted {
 		c.status.Incident = incident
 	}
-	if c.repeats++; !c.faulted || c.mepc != incident.PC {
+	if c.repeats++; !c.faulted || ir.Address(c.mepc) != incident.PC {
 		c.repeats = 0
 	}
 	c.status.Faults++
@@ -173,22 +173,22 @@ func (c *Core) fault(why cause, value uint32, incident core.Incident) {
 
 // handler returns where a trap goes, and whether the firmware has put code there.
 func (c *Core) handler(why cause) (address ir.Address, ok bool) {
-	address = c.mtvec &^ vectorMode
+	address = ir.Address(c.mtvec &^ vectorMode)
 	if why&isInterrupt != 0 && c.mtvec&vectorMode == vectored {
-		address += 4 * uint32(why&^isInterrupt)
+		address += 4 * ir.Address(why&^isInterrupt)
 	}
 	return address, c.hasVectors && c.mtvec&vectorMode <= vectored && c.engine.Memory.Check(address, 2, memory.Execute) == nil
 }
 
-func (c *Core) enter(why cause, from, value uint32) {
-	c.mepc, c.mcause, c.mtval = from, uint32(why), value
+func (c *Core) enter(why cause, from ir.Address, value uint32) {
+	c.mepc, c.mcause, c.mtval = uint32(from), uint32(why), value
 	previous := bitIf(c.mstatus&statusMIE != 0, statusMPIE) | bitIf(!c.inUser, statusMPP)
 	c.mstatus, c.inUser = c.mstatus&^(statusMIE|statusMPIE|statusMPP)|previous, false
 	handler, _ := c.handler(why)
 	c.engine.CPU.Jump(handler)
 	c.status.Exceptions++
 	c.depth = min(c.depth+1, len(c.frames))
-	c.frames[c.depth-1] = trapFrame{why, c.reg(riscv.SP), c.faulted}
+	c.frames[c.depth-1] = trapFrame{why, ir.Address(c.reg(riscv.SP)), c.faulted}
 	c.modeChanged()
 }
 
@@ -196,7 +196,7 @@ func (c *Core) returnFromTrap() {
 	c.inUser = c.mstatus&statusMPP == 0
 	restored := bitIf(c.mstatus&statusMPIE != 0, statusMIE) | statusMPIE
 	c.mstatus = c.mstatus&^(statusMIE|statusMPP|bitIf(c.inUser, statusMPRV)) | restored
-	c.engine.CPU.Jump(c.mepc)
+	c.engine.CPU.Jump(ir.Address(c.mepc))
 	c.engine.CPU.State[riscv.SlotReserved], c.engine.CPU.State[riscv.SlotReservedAddress] = 0, 0
 	c.modeChanged()
 	if c.depth == 0 {
@@ -206,7 +206,7 @@ func (c *Core) returnFromTrap() {
 	c.depth--
 	frame := c.frames[c.depth]
 	c.frames[c.depth], c.faulted = trapFrame{}, frame.wasFaulted
-	if frame.stack != c.reg(riscv.SP) {
+	if frame.stack != ir.Address(c.reg(riscv.SP)) {
 		c.handling = handling{switched: true}
 	}
 	if frame.cause == isInterrupt|timerInterrupt {

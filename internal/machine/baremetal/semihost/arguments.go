@@ -20,7 +20,7 @@ import (
 // commandLine is how far the arguments have come.
 type commandLine struct {
 	asked, delivered bool
-	room             uint32 // that start-up code had for the line
+	room             ir.Address // that start-up code had for the line
 }
 
 const splitters = " \t\r\n\"'"
@@ -56,7 +56,7 @@ func joined(words []string, spell func(string) string) string {
 }
 
 // words returns the arguments. The program's folder is left out if there is no room for it.
-func (h *Host) words(room uint32) []string {
+func (h *Host) words(room ir.Address) []string {
 	words := h.Config.Args
 	if len(words) > 0 && len(joined(words, quoted)) >= int(room) {
 		return slices.Concat([]string{filepath.Base(words[0])}, words[1:])
@@ -64,7 +64,7 @@ func (h *Host) words(room uint32) []string {
 	return words
 }
 
-func (h *Host) getCommandLine(block, address, room uint32) files.Errno {
+func (h *Host) getCommandLine(block, address, room ir.Address) files.Errno {
 	spell := quoted
 	if _, hasMain := h.Config.Program.Symbol("main"); hasMain && !h.line.delivered {
 		spell, h.line = disguised, commandLine{asked: true, room: room}
@@ -81,7 +81,7 @@ func (h *Host) Reset() { h.line = commandLine{} }
 
 // DeliverArguments takes the argc and argv with which main is being called, and returns those that it
 // is to get. It fails if start-up code has lost some.
-func (h *Host) DeliverArguments(argc, argv uint32) (uint32, uint32, error) {
+func (h *Host) DeliverArguments(argc uint32, argv ir.Address) (uint32, ir.Address, error) {
 	line := h.line
 	if h.line = (commandLine{delivered: true}); !line.asked {
 		return argc, argv, nil
@@ -89,7 +89,7 @@ func (h *Host) DeliverArguments(argc, argv uint32) (uint32, uint32, error) {
 	words := h.words(line.room)
 	// picolibc 1.8 puts a name of its own before the program's.
 	for extra := range uint32(2) {
-		if first := argv + 4*extra; argc == uint32(len(words))+extra && h.reveal(first, words) {
+		if first := argv + ir.Address(4*extra); argc == uint32(len(words))+extra && h.reveal(first, words) {
 			return argc - extra, first, nil
 		}
 	}
@@ -107,14 +107,14 @@ func (h *Host) DeliverArguments(argc, argv uint32) (uint32, uint32, error) {
 }
 
 // reveal writes the true words over their disguises, if the list at argv has them all.
-func (h *Host) reveal(argv uint32, words []string) bool {
+func (h *Host) reveal(argv ir.Address, words []string) bool {
 	for i, word := range words {
-		if !h.holds(argv+4*uint32(i), word) {
+		if !h.holds(argv+4*ir.Address(i), word) {
 			return false
 		}
 	}
 	for i, word := range words {
-		h.write(h.pointerAt(argv+4*uint32(i)), append([]byte(word), 0))
+		h.write(h.pointerAt(argv+4*ir.Address(i)), append([]byte(word), 0))
 	}
 	return true
 }
@@ -127,8 +127,8 @@ func (h *Host) holds(address ir.Address, word string) bool {
 }
 
 // pointerAt gives 0 where there is no memory.
-func (h *Host) pointerAt(address ir.Address) uint32 {
+func (h *Host) pointerAt(address ir.Address) ir.Address {
 	var pointer [4]byte
 	_ = h.Memory.Inspect(address, pointer[:])
-	return binary.LittleEndian.Uint32(pointer[:])
+	return ir.Address(binary.LittleEndian.Uint32(pointer[:]))
 }

@@ -2,6 +2,7 @@ package semihost
 
 import (
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/files"
 )
@@ -14,7 +15,7 @@ type handle struct {
 	kind     handleKind
 	mode     uint8
 	node     files.Node
-	position uint32
+	position ir.Address
 }
 
 type handleKind uint8
@@ -40,7 +41,7 @@ const features = "SHFB\x03"
 func (f *handle) readable() bool { return f.mode < modeWrite || f.mode&modeUpdate != 0 }
 func (f *handle) writable() bool { return f.mode >= modeWrite || f.mode&modeUpdate != 0 }
 
-func (h *Host) path(address, length uint32) (string, files.Errno) {
+func (h *Host) path(address, length ir.Address) (string, files.Errno) {
 	if length >= files.MaxPath {
 		return "", files.ENAMETOOLONG
 	}
@@ -48,7 +49,7 @@ func (h *Host) path(address, length uint32) (string, files.Errno) {
 	return string(name), errno
 }
 
-func (h *Host) open(address, length, mode uint32) (uint32, files.Errno) {
+func (h *Host) open(address, length ir.Address, mode uint32) (uint32, files.Errno) {
 	name, errno := h.path(address, length)
 	if errno != 0 {
 		return 0, errno
@@ -84,7 +85,7 @@ func (h *Host) open(address, length, mode uint32) (uint32, files.Errno) {
 	return uint32(index + 1), 0
 }
 
-func (h *Host) changeName(operation uint32, args [4]uint32) files.Errno {
+func (h *Host) changeName(operation uint32, args [4]ir.Address) files.Errno {
 	old, errno := h.path(args[0], args[1])
 	if errno != 0 {
 		return errno
@@ -99,7 +100,7 @@ func (h *Host) changeName(operation uint32, args [4]uint32) files.Errno {
 	return h.fs.Rename(h.fs.WorkDir(), old, h.fs.WorkDir(), name, true)
 }
 
-func (h *Host) callOnHandle(operation uint32, args [4]uint32) (uint32, files.Errno) {
+func (h *Host) callOnHandle(operation uint32, args [4]ir.Address) (uint32, files.Errno) {
 	file := &handle{}
 	if index := args[0] - 1; index < maxHandles {
 		file = &h.handles[index]
@@ -112,7 +113,7 @@ func (h *Host) callOnHandle(operation uint32, args [4]uint32) (uint32, files.Err
 		}
 		done, errno := transfer(file, args[1], args[2])
 		h.finish(0, errno)
-		return args[2] - done, 0
+		return uint32(args[2] - done), 0
 	}
 	switch {
 	case file.kind == closed:
@@ -125,7 +126,7 @@ func (h *Host) callOnHandle(operation uint32, args [4]uint32) (uint32, files.Err
 	case operation == sysIsTTY && file.kind == console:
 		return 1, 0
 	case operation == sysFlen:
-		return h.length(file), 0
+		return uint32(h.length(file)), 0
 	case operation == sysSeek && file.kind == console:
 		return 0, errNotSeekable
 	case operation == sysSeek:
@@ -134,17 +135,17 @@ func (h *Host) callOnHandle(operation uint32, args [4]uint32) (uint32, files.Err
 	return 0, 0
 }
 
-func (h *Host) length(file *handle) uint32 {
+func (h *Host) length(file *handle) ir.Address {
 	switch file.kind {
 	case featureList:
-		return uint32(len(features))
+		return ir.Address(len(features))
 	case regular:
-		return uint32(h.fs.Stat(file.node).Size)
+		return ir.Address(h.fs.Stat(file.node).Size)
 	}
 	return 0
 }
 
-func (h *Host) readFile(file *handle, address, size uint32) (uint32, files.Errno) {
+func (h *Host) readFile(file *handle, address, size ir.Address) (ir.Address, files.Errno) {
 	if file.kind == closed || !file.readable() {
 		return 0, errBadHandle
 	}
@@ -165,11 +166,11 @@ func (h *Host) readFile(file *handle, address, size uint32) (uint32, files.Errno
 	if errno != 0 {
 		return 0, errno
 	}
-	file.position += uint32(count)
-	return uint32(count), h.write(address, data[:count])
+	file.position += ir.Address(count)
+	return ir.Address(count), h.write(address, data[:count])
 }
 
-func (h *Host) writeFile(file *handle, address, size uint32) (uint32, files.Errno) {
+func (h *Host) writeFile(file *handle, address, size ir.Address) (ir.Address, files.Errno) {
 	if file.kind == closed || !file.writable() {
 		return 0, errBadHandle
 	}

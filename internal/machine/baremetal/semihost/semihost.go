@@ -118,7 +118,7 @@ const (
 )
 
 // Call carries out an operation. Both values come in the registers of the first two arguments.
-func (h *Host) Call(operation, parameter uint32) (result uint32, outcome Outcome) {
+func (h *Host) Call(operation uint32, parameter ir.Address) (result uint32, outcome Outcome) {
 	defer func() { h.moved += h.fs.TakeEffort() }()
 	switch operation {
 	case sysExit:
@@ -158,28 +158,28 @@ func (h *Host) Call(operation, parameter uint32) (result uint32, outcome Outcome
 	if errno != 0 {
 		return h.finish(0, errno), Returns
 	}
-	var args [4]uint32
+	var args [4]ir.Address
 	for i := range count {
-		args[i] = binary.LittleEndian.Uint32(block[4*i:])
+		args[i] = ir.Address(binary.LittleEndian.Uint32(block[4*i:]))
 	}
 	if operation == sysExitExtended {
-		return exitStatus(args[0], args[1]), Exits
+		return exitStatus(args[0], uint32(args[1])), Exits
 	}
 	return h.finish(h.callWithBlock(operation, parameter, args)), Returns
 }
 
 // argumentCounts has the operations whose parameter points to a block of words.
-var argumentCounts = map[uint32]uint32{
+var argumentCounts = map[uint32]ir.Address{
 	sysOpen: 3, sysClose: 1, sysWrite: 3, sysRead: 3, sysIsError: 1, sysIsTTY: 1, sysSeek: 2, sysFlen: 1,
 	sysTmpnam: 3, sysRemove: 2, sysRename: 4, sysGetCmdline: 2, sysHeapInfo: 1, sysExitExtended: 2,
 }
 
-func (h *Host) callWithBlock(operation, block uint32, args [4]uint32) (uint32, files.Errno) {
+func (h *Host) callWithBlock(operation uint32, block ir.Address, args [4]ir.Address) (uint32, files.Errno) {
 	switch operation {
 	case sysOpen:
-		return h.open(args[0], args[2], args[1])
+		return h.open(args[0], args[2], uint32(args[1]))
 	case sysIsError:
-		return args[0] >> 31, 0
+		return uint32(args[0] >> 31), 0
 	case sysTmpnam:
 		return 0, h.writeText(args[0], args[2], fmt.Sprintf("/tmp/semihosting-%02x", uint8(args[1])))
 	case sysRemove, sysRename:
@@ -193,7 +193,7 @@ func (h *Host) callWithBlock(operation, block uint32, args [4]uint32) (uint32, f
 	return h.callOnHandle(operation, args)
 }
 
-func exitStatus(reason, status uint32) uint32 {
+func exitStatus(reason ir.Address, status uint32) uint32 {
 	if reason != applicationExit {
 		return 1
 	}
@@ -209,7 +209,7 @@ func (h *Host) finish(result uint32, errno files.Errno) uint32 {
 }
 
 // read checks before it allocates, as a broken guest asks for any size.
-func (h *Host) read(address, size uint32) ([]byte, files.Errno) {
+func (h *Host) read(address, size ir.Address) ([]byte, files.Errno) {
 	if !h.permits(address, size, memory.Read) {
 		return nil, errBadAddress
 	}
@@ -218,7 +218,7 @@ func (h *Host) read(address, size uint32) ([]byte, files.Errno) {
 	return data, 0
 }
 
-func (h *Host) permits(address, size uint32, access memory.Perm) bool {
+func (h *Host) permits(address, size ir.Address, access memory.Perm) bool {
 	if fault := h.Memory.Check(address, size, access); fault != nil {
 		h.moved += uint64(fault.Address-address) / 64 // the search for it
 		return false
@@ -239,7 +239,7 @@ func (h *Host) writeWords(address ir.Address, words ...uint32) files.Errno {
 	return h.write(address, data)
 }
 
-func (h *Host) writeText(address, room uint32, text string) files.Errno {
+func (h *Host) writeText(address, room ir.Address, text string) files.Errno {
 	if uint64(len(text)) >= uint64(room) {
 		return files.EINVAL
 	}
@@ -248,7 +248,7 @@ func (h *Host) writeText(address, room uint32, text string) files.Errno {
 
 func (h *Host) writeString(address ir.Address) {
 	const chunkSize = 64 // divides the page size
-	size := uint32(0)
+	size := ir.Address(0)
 	for {
 		var buffer [chunkSize]byte
 		chunk := buffer[(address+size)%chunkSize:]
@@ -256,10 +256,10 @@ func (h *Host) writeString(address ir.Address) {
 			break
 		}
 		if end := bytes.IndexByte(chunk, 0); end >= 0 {
-			size += uint32(end) + 1
+			size += ir.Address(end) + 1
 			break
 		}
-		size += uint32(len(chunk))
+		size += ir.Address(len(chunk))
 	}
 	if data, _ := h.read(address, size); len(data) > 0 {
 		h.Emit(machine.Output{Data: bytes.TrimSuffix(data, []byte{0}), Address: address})

@@ -35,7 +35,7 @@ type bench struct {
 	ahead   lookahead
 	start   *checkpoint
 	// marks numbers the instructions that have been translated. Each sets its own slot when it runs.
-	marks        map[uint32]int
+	marks        map[ir.Address]int
 	marker, halt engine.Hook
 
 	current *run
@@ -77,7 +77,7 @@ type checkpoint struct {
 }
 
 func newBench(ctx context.Context, task *Task) (b *bench, err error) {
-	b = &bench{ctx: ctx, task: task, marks: map[uint32]int{}}
+	b = &bench{ctx: ctx, task: task, marks: map[ir.Address]int{}}
 	if b.machine, err = task.Boot(b.connect); err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func (s *search) blameRead(base *run, index int, t tier, isLatest bool) *run {
 // blameData is for values that are put away and checked much later, such as a serial number. It gives
 // all the registers that one instruction reads, and nothing writes, something other than zeros.
 func (s *search) blameData(base *run) *run {
-	var unexplained []uint32
+	var unexplained []ir.Address
 	for _, e := range slices.Backward(base.events) {
 		isData := !e.write && e.fate == nil && base.registers[e.register] == 0 && base.plan.Resets[e.register] == 0 && ruled(base.plan.Rules, e.site) == 0
 		if isData && !slices.Contains(unexplained, e.register) && len(unexplained) < suspectData {
@@ -106,10 +106,10 @@ func (s *search) blameData(base *run) *run {
 	if len(unexplained) == 0 || base.ending != troubled {
 		return nil
 	}
-	for _, fill := range []func(uint32) uint32{scramble, func(uint32) uint32 { return ^uint32(0) }} {
+	for _, fill := range []func(ir.Address) uint32{scramble, func(ir.Address) uint32 { return ^uint32(0) }} {
 		p := base.plan.with(func(p *plan) {
 			for _, register := range unexplained {
-				why := "data, read in " + machine.Describe(s.machine.Mappings(), base.firstReader(register)) + " from " + hex(register)
+				why := "data, read in " + machine.Describe(s.machine.Mappings(), base.firstReader(register)) + " from " + hex(uint32(register))
 				p.setRule(device.Rule{Register: register, Bits: ^uint32(0), Value: fill(register), Why: why}, len(s.given.Rules))
 				p.hunches = append(p.hunches, why)
 			}
@@ -123,12 +123,12 @@ func (s *search) blameData(base *run) *run {
 	return nil
 }
 
-func (r *run) firstReader(register uint32) uint32 {
+func (r *run) firstReader(register ir.Address) ir.Address {
 	return r.events[slices.IndexFunc(r.events, func(e event) bool { return e.register == register })].pc
 }
 
 // scramble gives each address a value of its own, in which no byte is zero.
 func scramble(address ir.Address) uint32 {
 	const goldenRatio, lowBits = 0x9e3779b1, 0x01010101
-	return address*goldenRatio | lowBits
+	return uint32(address*goldenRatio | lowBits)
 }

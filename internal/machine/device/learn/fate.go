@@ -10,9 +10,10 @@ import (
 // fate is what code does with one value from a register: the decisions that it takes on it, each as a
 // function of that value.
 type fate struct {
-	register, value uint32
-	terms           []term
-	decisions       []decision
+	register  ir.Address
+	value     uint32
+	terms     []term
+	decisions []decision
 }
 
 // term is an operation on earlier terms and on numbers.
@@ -39,7 +40,7 @@ type decision struct {
 func (t *term) eval(a, b, c uint64) uint64 {
 	switch {
 	case t.op.Kind.WritesFlags():
-		return uint64(ir.EvalFlags(t.op.Kind, a, b, c))
+		return uint64(ir.EvalFlags(t.op.Kind, ir.I32, a, b, c))
 	case t.op.Kind == ir.Condition:
 		return ir.Truth(ir.Cond(t.op.Imm).Holds(ir.Flags(a)))
 	}

@@ -15,6 +15,7 @@ import (
 	"math"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/device"
 )
@@ -67,7 +68,7 @@ type Result struct {
 	// Used are the registers that the run touched.
 	Used []device.Range
 	// Readers has, for each instruction that read or tested a value which goldrun made up, the registers.
-	Readers map[uint32][]uint32
+	Readers map[ir.Address][]ir.Address
 	// Advice is for a run that did not pass. It may be empty.
 	Advice string
 }
@@ -90,7 +91,7 @@ func Learn(ctx context.Context, task Task) (*Result, error) {
 		touched = append(touched, device.Range{First: address, Last: address})
 	}
 	description.Add(touched...)
-	result := &Result{Description: description, Used: touched, Readers: map[uint32][]uint32{}}
+	result := &Result{Description: description, Used: touched, Readers: map[ir.Address][]ir.Address{}}
 	for _, at := range slices.SortedFunc(maps.Keys(final.sites), compareSites) {
 		for _, pc := range final.sites[at].usersOfMadeUp(at.pc) {
 			result.Readers[pc] = append(result.Readers[pc], at.register)

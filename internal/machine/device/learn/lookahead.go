@@ -40,13 +40,13 @@ type operand struct {
 }
 
 type store struct {
-	address, size uint32
+	address, size ir.Address
 	operand
 }
 
 // follow starts at the instruction that reads value from a register. It returns nil if no decision
 // within the horizon depends on that value.
-func (l *lookahead) follow(cpu ir.State, register, value uint32) *fate {
+func (l *lookahead) follow(cpu ir.State, register ir.Address, value uint32) *fate {
 	l.fate = &fate{register: register, value: value, terms: []term{{}, {}}}
 	copy(l.state[:], cpu)
 	l.slots, l.flags, l.stores = [ir.CPUSlots]termIndex{}, [4]termIndex{}, l.stores[:0]
@@ -107,9 +107,9 @@ func (l *lookahead) step(in instruction, first bool) ir.Location {
 		case kind == ir.Set:
 			state[op.Imm], l.slots[op.Imm] = uint32(args[0].value), args[0].term
 		case kind == ir.Load || kind == ir.Peek:
-			l.values[i] = l.load(pc, uint32(args[0].value), ir.Access(op.Imm), first)
+			l.values[i] = l.load(pc, ir.Address(args[0].value), ir.Access(op.Imm), first)
 		case kind == ir.Store:
-			l.stores = append(l.stores, store{uint32(args[0].value), ir.Access(op.Imm).Size(), args[1]})
+			l.stores = append(l.stores, store{ir.Address(args[0].value), ir.Access(op.Imm).Size(), args[1]})
 		case kind == ir.Call:
 			l.values[i].value = block.Helpers[op.Imm].Func(state, args[0].value, args[1].value, args[2].value)
 		case kind == ir.If:
@@ -119,7 +119,7 @@ func (l *lookahead) step(in instruction, first bool) ir.Location {
 		case kind == ir.Jump:
 			return op.Target()
 		case kind == ir.JumpIndirect:
-			return ir.Location{Address: uint32(args[0].value)}
+			return ir.Location{Address: ir.Address(args[0].value)}
 		case kind == ir.Trap: // such as masking interrupts, which is passed over
 			return in.next
 		}
@@ -158,7 +158,7 @@ func (l *lookahead) load(pc, address ir.Address, access ir.Access, first bool) o
 		return l.extend(l.loadMemory(address, size), access)
 	}
 	if word, bit, ok := l.bank.Board.BitAlias(address); ok {
-		register, shift, width = word, bit, 1
+		register, shift, width = ir.Address(word), ir.Address(bit), 1
 	}
 	whole := operand{uint64(l.fate.value), theRegister}
 	if !first || register != l.fate.register {
@@ -168,7 +168,7 @@ func (l *lookahead) load(pc, address ir.Address, access ir.Access, first bool) o
 	return l.extend(l.fate.binary(ir.And, shifted, operand{value: 1<<min(width, 32) - 1}), access)
 }
 
-func (l *lookahead) loadMemory(address, size uint32) operand {
+func (l *lookahead) loadMemory(address, size ir.Address) operand {
 	value := l.memory.Peek(address, size)
 	var term termIndex
 	for _, s := range l.stores {

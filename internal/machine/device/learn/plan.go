@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/machine/device"
 )
 
@@ -13,7 +14,7 @@ type plan struct {
 	// closed admits no register beyond those of the description.
 	closed bool
 	// tolerated are registers on which the firmware is left to wait until its own time-out.
-	tolerated []uint32
+	tolerated []ir.Address
 	patience  uint64
 	// hunches are the Why of each rule and interrupt that was not learnt from a wait, and may be needless.
 	hunches []string
@@ -28,7 +29,7 @@ func (p *plan) with(change func(*plan)) *plan {
 	return &c
 }
 
-func (p *plan) tolerates(register uint32) bool { return slices.Contains(p.tolerated, register) }
+func (p *plan) tolerates(register ir.Address) bool { return slices.Contains(p.tolerated, register) }
 
 // tiers returns how many are worth trying.
 func (p *plan) tiers() tier {
@@ -72,7 +73,7 @@ func (p *plan) makesUp(at site, lanes, written uint32) bool {
 
 // difference returns the registers that must not have been touched for a run of one plan to be a run
 // of the other.
-func (p *plan) difference(other *plan) (registers []uint32, everything bool) {
+func (p *plan) difference(other *plan) (registers []ir.Address, everything bool) {
 	for _, rule := range eitherOnly(p.Rules, other.Rules) {
 		if registers = append(registers, rule.Register); rule.Kind.HasSource() {
 			registers = append(registers, rule.Source)

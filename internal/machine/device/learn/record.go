@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/device"
 )
@@ -32,17 +33,17 @@ type record struct {
 	covered coverage
 	events  []event
 	// registers has the bits that have been written, for each register that was touched.
-	registers map[uint32]uint32
+	registers map[ir.Address]uint32
 	sites     map[site]siteRecord
 	// mainline has the instructions that have used a register outside the handlers of the plan's interrupts.
-	mainline map[uint32]bool
+	mainline map[ir.Address]bool
 
 	output []machine.Output
 	// deeds counts outputs and writes.
 	deeds uint64
 	// typed has what each address has taken, and pointedAt the bytes whose addresses a register has.
-	typed, pointedAt map[uint32]sample
-	uart             uint32
+	typed, pointedAt map[ir.Address]sample
+	uart             ir.Address
 	advice           string
 }
 
@@ -55,7 +56,7 @@ type moment struct {
 func (m moment) effort() uint64 { return m.count + accessEffort*m.accesses }
 
 // site is an instruction and a register that it reads.
-type site struct{ pc, register uint32 }
+type site struct{ pc, register ir.Address }
 
 func compareSites(a, b site) int {
 	return cmp.Or(cmp.Compare(a.pc, b.pc), cmp.Compare(a.register, b.register))
@@ -74,7 +75,7 @@ type siteRecord struct {
 }
 
 // usersOfMadeUp returns the site's own instruction and those that decide on what it reads, if that is made up.
-func (s siteRecord) usersOfMadeUp(own uint32) (pcs []uint32) {
+func (s siteRecord) usersOfMadeUp(own ir.Address) (pcs []ir.Address) {
 	if !s.madeUp {
 		return nil
 	}
@@ -96,8 +97,8 @@ type event struct {
 
 func newRecord() record {
 	return record{
-		mainline: map[uint32]bool{}, registers: map[uint32]uint32{}, sites: map[site]siteRecord{},
-		typed: map[uint32]sample{}, pointedAt: map[uint32]sample{},
+		mainline: map[ir.Address]bool{}, registers: map[ir.Address]uint32{}, sites: map[site]siteRecord{},
+		typed: map[ir.Address]sample{}, pointedAt: map[ir.Address]sample{},
 	}
 }
 
@@ -109,7 +110,7 @@ func (r *record) clone() record {
 	return c
 }
 
-func (r *record) touched(register uint32) bool {
+func (r *record) touched(register ir.Address) bool {
 	_, touched := r.registers[register]
 	return touched
 }
@@ -135,7 +136,7 @@ func (b *bench) add(e event) {
 }
 
 // Admit is part of device.Observer, as are Read and Wrote.
-func (b *bench) Admit(register uint32, access memory.Perm) bool {
+func (b *bench) Admit(register ir.Address, access memory.Perm) bool {
 	r := b.current
 	if !r.touched(register) && !b.ahead.bank.Board.MayBeRegister(register, access) {
 		return false
@@ -149,20 +150,20 @@ func (b *bench) Read(register, lanes, value uint32) {
 		return
 	}
 	r.accesses++
-	at := site{e.CPU.PC(), register}
+	at := site{e.CPU.PC(), ir.Address(register)}
 	s, known := r.sites[at]
 	same := known && s.value == value
 	if s.repeats++; !same || s.deeds != r.deeds {
 		s.value, s.deeds, s.repeats = value, r.deeds, 0
 	}
-	waiting := s.repeats%waitingReads == waitingReads-1 && s.repeats < 4*waitingReads && !r.plan.tolerates(register)
+	waiting := s.repeats%waitingReads == waitingReads-1 && s.repeats < 4*waitingReads && !r.plan.tolerates(ir.Address(register))
 	if s.repeats <= 1 || waiting {
 		if s.examined < examinedReads || s.repeats > 0 {
-			s.fate = b.ahead.follow(e.CPU.State, register, value)
+			s.fate = b.ahead.follow(e.CPU.State, ir.Address(register), value)
 			s.examined++
 		}
-		written := r.registers[register]
-		r.registers[register] = written
+		written := r.registers[ir.Address(register)]
+		r.registers[ir.Address(register)] = written
 		s.madeUp = s.madeUp || r.plan.makesUp(at, lanes, written)
 		b.add(event{site: at, count: e.Count(), value: value, fate: s.fate})
 	}
@@ -172,19 +173,19 @@ func (b *bench) Read(register, lanes, value uint32) {
 	}
 }
 
-func (b *bench) Wrote(register, lanes, before, after uint32) {
+func (b *bench) Wrote(register, lanes uint32, before, after uint32) {
 	r, e := b.current, b.machine.Engine()
 	if r.ending != running {
 		return
 	}
 	r.accesses++
 	r.deeds++
-	r.registers[register] |= lanes
-	b.add(event{site: site{e.CPU.PC(), register}, count: e.Count(), write: true, lanes: lanes, before: before, value: after})
-	if b.task.FindUART && r.takesLine(register, lanes, after) {
+	r.registers[ir.Address(register)] |= lanes
+	b.add(event{site: site{e.CPU.PC(), ir.Address(register)}, count: e.Count(), write: true, lanes: lanes, before: before, value: after})
+	if b.task.FindUART && r.takesLine(ir.Address(register), lanes, after) {
 		b.interrupt(prints)
 	}
 	if r.advice == "" && r.printed == 0 {
-		b.noteTransfer(register, after)
+		b.noteTransfer(ir.Address(register), after)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/machine/device"
 )
 
@@ -19,7 +20,7 @@ const (
 	peripheralSize = 0x1000
 )
 
-func isNear(a, b uint32) bool { return a/peripheralSize == b/peripheralSize }
+func isNear(a, b ir.Address) bool { return a/peripheralSize == b/peripheralSize }
 
 // tier says how far-fetched a rule is.
 type tier uint8

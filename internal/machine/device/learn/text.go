@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 )
 
@@ -34,9 +35,9 @@ func (s *sample) add(character byte) {
 }
 
 // takesLine notes a write, and reports whether it ends a line of text at an address not yet known for it.
-func (r *run) takesLine(register, lanes, after uint32) bool {
+func (r *run) takesLine(register ir.Address, lanes, after uint32) bool {
 	shift := bits.TrailingZeros32(lanes)
-	address, value := register+uint32(shift/8), after&lanes>>shift
+	address, value := register+ir.Address(shift/8), after&lanes>>shift
 	if slices.Contains(r.plan.UARTs, address) {
 		return false
 	}
@@ -55,7 +56,7 @@ func (r *run) takesLine(register, lanes, after uint32) bool {
 }
 
 // lastResortUART returns the address that took the most text, if the run had no output.
-func (r *run) lastResortUART() (uart uint32, found bool) {
+func (r *run) lastResortUART() (uart ir.Address, found bool) {
 	most := 0
 	for _, address := range slices.Sorted(maps.Keys(r.typed)) {
 		s := r.typed[address]
@@ -99,11 +100,11 @@ func isText(data []byte, fewestLetters int) bool {
 }
 
 // noteTransfer sees whether a value for a register is the address of text, or of text's next character.
-func (b *bench) noteTransfer(register, value uint32) {
+func (b *bench) noteTransfer(register ir.Address, value uint32) {
 	const shown, lowestBuffer = 16, 1 << 20 // a smaller value is more likely a few control bits
 	r, e := b.current, b.machine.Engine()
 	var buffer [shown]byte
-	if value < lowestBuffer || e.Memory.Check(value, shown, memory.Read) != nil || e.Memory.Inspect(value, buffer[:]) != nil {
+	if value < lowestBuffer || e.Memory.Check(ir.Address(value), shown, memory.Read) != nil || e.Memory.Inspect(ir.Address(value), buffer[:]) != nil {
 		return
 	}
 	text, _, _ := bytes.Cut(buffer[:], []byte{0})

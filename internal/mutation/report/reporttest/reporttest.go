@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/report"
@@ -115,7 +116,7 @@ func mutantAt(r *report.Report, owner, instruction int, mutator, sentence string
 	mutant := report.Mutant{
 		ID: ID(len(r.Mutants)), Function: function.Name, FunctionIndex: owner, Verdict: verdict, Sentence: sentence, ReachedBy: in.ReachedBy,
 		Edits: []report.Edit{{
-			Class: class, Mutator: mutator, Object: function.Object, Address: in.Address, FileOffset: uint32(in.Address),
+			Class: class, Mutator: mutator, Object: function.Object, Address: in.Address, FileOffset: ir.Address(in.Address),
 			Before: report.Bytes{1, 2, 3, 4}, BeforeText: in.Text, AfterText: strings.Replace(in.Text, from, to, 1),
 		}},
 	}

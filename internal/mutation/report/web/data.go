@@ -148,7 +148,7 @@ func (p *packer) place(path string, line int) (uint32, int) {
 
 func (p *packer) addFunction(from *report.Function) {
 	packed := function{
-		Name: from.Name, Object: from.Object, Address: uint32(from.Address), Summary: &from.Summary, Blocks: from.Blocks,
+		Name: from.Name, Object: from.Object, Address: ir.Address(from.Address), Summary: &from.Summary, Blocks: from.Blocks,
 		Code: newTable("address $text file line @reachedBy", len(from.Instructions)),
 	}
 	packed.File, packed.Line = p.place(from.Source.File, from.Source.Line)
