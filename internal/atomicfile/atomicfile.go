@@ -48,7 +48,7 @@ func (d *Draft) Commit() error {
 	if d.temporary == "" {
 		return nil
 	}
-	if err := os.Rename(d.temporary, d.path); err != nil {
+	if err := Rename(d.temporary, d.path); err != nil {
 		return named(d.path, err)
 	}
 	d.temporary = ""

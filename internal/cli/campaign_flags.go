@@ -60,6 +60,7 @@ func splitArgs(command *cobra.Command, args []string) (programs, guestArgs []str
 // resolve completes the campaign, from the configuration file and the arguments.
 func (f *campaignFlags) resolve(command *cobra.Command, args []string) error {
 	programs, guestArgs := splitArgs(command, args)
+	programs = hostpath.Expand(programs...)
 	usual, err := f.loadConfig(command, programs)
 	if err != nil {
 		return err
@@ -84,6 +85,11 @@ func (f *campaignFlags) resolve(command *cobra.Command, args []string) error {
 			}
 			f.Tests = append(f.Tests, variant)
 		}
+	}
+	slashPaths(f.Options())
+	for i := range f.Tests {
+		f.Tests[i].Program = filepath.ToSlash(f.Tests[i].Program)
+		slashPaths(f.Tests[i].Options())
 	}
 	return nil
 }

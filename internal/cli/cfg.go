@@ -14,6 +14,7 @@ import (
 	"goldrun/internal/mutation/report/export"
 	"goldrun/internal/mutation/scope"
 	"goldrun/internal/program"
+	"goldrun/internal/shell"
 	"goldrun/internal/terminal"
 )
 
@@ -106,7 +107,7 @@ func graphsOfCampaign(path string, globs []string) ([]export.Graph, error) {
 		}
 		if !found {
 			return nil, fmt.Errorf("%q is no file, and no function of the campaign in %s; 'goldrun report %s' lists them",
-				glob, terminal.Printable(path), terminal.Printable(report.ShellWord(path)))
+				glob, terminal.Printable(path), terminal.Printable(shell.ForHost(report.ShellWord(path))))
 		}
 	}
 	return slices.DeleteFunc(graphs, func(graph export.Graph) bool { return len(globs) > 0 && !wanted[graph.Name] }), nil

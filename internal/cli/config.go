@@ -4,16 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"github.com/kballard/go-shellquote"
 
+	"goldrun/internal/hostpath"
 	"goldrun/internal/mutation/spec"
 	"goldrun/internal/option"
+	"goldrun/internal/shell"
 	"goldrun/internal/textfile"
 )
 
@@ -33,6 +33,9 @@ func readConfig(path string) (*configTable, error) {
 	if _, err := toml.Decode(text, &keys); err != nil {
 		var syntax toml.ParseError
 		if errors.As(err, &syntax) {
+			if strings.Contains(syntax.Message, `\`) {
+				syntax.Message += "; " + backslashAdvice
+			}
 			return nil, fmt.Errorf("%s:%d: %s", path, syntax.Position.Line, syntax.Message)
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -78,14 +81,8 @@ func forPrograms(test spec.Test, patterns []string) (tests []spec.Test) {
 	if len(patterns) == 0 { // for the command line to name
 		return []spec.Test{test}
 	}
-	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(pattern)
-		if len(matches) == 0 {
-			matches = []string{pattern} // opening it says what is wrong
-		}
-		for _, test.Program = range matches {
-			tests = append(tests, test)
-		}
+	for _, test.Program = range hostpath.Expand(patterns...) {
+		tests = append(tests, test)
 	}
 	return tests
 }
@@ -136,9 +133,9 @@ func (t *configTable) set(name string, values []string, raw any, options option.
 	case name == "name":
 		t.name = strings.Join(values, " ")
 	case name == "program" || name == "programs":
-		t.programs = values
+		t.programs, err = sharedPaths(values, option.Path)
 	case name == "args" && isText:
-		t.args, err = shellquote.Split(values[0])
+		t.args, err = shell.Split(values[0])
 	case name == "args":
 		t.args = append([]string{}, values...)
 	case flag == nil:
@@ -149,7 +146,7 @@ func (t *configTable) set(name string, values []string, raw any, options option.
 		if len(values) != 1 && !flag.IsRepeatable() {
 			return errors.New("it takes one value")
 		}
-		t.texts[flag.Name] = values
+		t.texts[flag.Name], err = sharedPaths(values, flag.Traits)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goldrun/internal/atomicfile"
 	"goldrun/internal/mutation/campaign"
 	"goldrun/internal/mutation/runner"
 	"goldrun/internal/mutation/scope"
@@ -90,7 +91,7 @@ func reportError(command *cobra.Command, err error) int {
 		code, err = exitInterrupted, errors.New("interrupted")
 	case command.Name() == "run":
 		code = exitRunFailed
-	case command.Flags().Lookup("resume") != nil && isOutOfRoom(err):
+	case command.Flags().Lookup("resume") != nil && atomicfile.IsOutOfRoom(err):
 		err = fmt.Errorf("%w; make room, then go on with --resume", err)
 	}
 	fmt.Fprintf(command.ErrOrStderr(), "goldrun: %s\n", terminal.PrintableLines(err.Error()))

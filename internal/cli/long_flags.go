@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -80,10 +79,6 @@ func (f *longFlags) runOnCluster(command *cobra.Command, out string, header jour
 		return nil, err
 	}
 	return shards.Run(command.Context(), out, header)
-}
-
-func isOutOfRoom(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 // printShardDone says what is left to do.

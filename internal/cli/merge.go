@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"goldrun/internal/hostpath"
 	"goldrun/internal/journal"
 	"goldrun/internal/mutation/runner"
 	"goldrun/internal/mutation/spec"
@@ -29,7 +30,7 @@ confirms the findings. So it needs the same emulators and CPU model, and it runs
   goldrun merge shard-* --baseline known.json --fail-on defect,feature`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, folders []string) error {
-			shards, err := journal.ReadShards(folders)
+			shards, err := journal.ReadShards(hostpath.Expand(folders...))
 			if err != nil { // so it is not known whose result is due
 				return failEarly(err, output.Folder, journal.Mutate, journal.Emu)
 			}

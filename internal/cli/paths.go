@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"goldrun/internal/hostpath"
 	"goldrun/internal/option"
 )
 
@@ -22,7 +23,8 @@ func enterFolder(folder string, options option.List, paths ...*string) error {
 		if path == "" || path == "-" || filepath.IsAbs(path) {
 			return path
 		}
-		return filepath.Join(here, path)
+		absolute, _ := filepath.Abs(path) // on Windows, \src and D:src need more than a prefix
+		return absolute
 	}
 	for _, path := range paths {
 		*path = anchor(*path)
@@ -34,4 +36,16 @@ func enterFolder(folder string, options option.List, paths ...*string) error {
 		return fmt.Errorf("cannot work in %s: %w", folder, err)
 	}
 	return nil
+}
+
+// slashPaths spells the paths among some options as every host does, so that reports agree.
+func slashPaths(options option.List) {
+	for _, o := range options {
+		o.MovePaths(filepath.ToSlash)
+		if globs, isList := o.Field.(*[]string); isList && o.Traits&option.PathGlob != 0 {
+			for i, glob := range *globs {
+				(*globs)[i] = hostpath.Slashed(glob)
+			}
+		}
+	}
 }

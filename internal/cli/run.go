@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"sync"
 
 	"github.com/spf13/cobra"
 
+	"goldrun/internal/hostpath"
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation/campaign"
 	"goldrun/internal/mutation/evidence"
@@ -58,7 +60,11 @@ func (f *runFlags) run(command *cobra.Command, args []string) error {
 	defer cancel(nil)
 	if len(args) > 0 {
 		f.asked.Program = args[0]
+		if matches := hostpath.Expand(args[0]); len(matches) == 1 {
+			f.asked.Program = filepath.ToSlash(matches[0])
+		}
 	}
+	slashPaths(f.asked.Options())
 	if len(args) > 1 || command.ArgsLenAtDash() > 0 {
 		f.asked.Args = args[1:]
 	}

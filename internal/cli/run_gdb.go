@@ -17,6 +17,7 @@ import (
 	"goldrun/internal/mutation/report"
 	"goldrun/internal/mutation/runner"
 	"goldrun/internal/number"
+	"goldrun/internal/shell"
 	"goldrun/internal/terminal"
 )
 
@@ -59,7 +60,7 @@ func gdbCommand(address net.Addr, guest machine.Machine, test *runner.Test, edit
 	var steps []string
 	for _, mapping := range guest.Mappings() {
 		if loader := mapping.Object; loader != test.Program.Origin() {
-			steps = append(steps, "set sysroot "+cmp.Or(test.Setup.Machine.Sysroot, "/"), "set solib-search-path "+filepath.Dir(loader.Path))
+			steps = append(steps, "set sysroot "+cmp.Or(test.Setup.Machine.Sysroot, "/"), "set solib-search-path "+filepath.ToSlash(filepath.Dir(loader.Path)))
 		}
 	}
 	steps = append(steps, "target remote "+address.String())
@@ -81,5 +82,5 @@ func gdbCommand(address net.Addr, guest machine.Machine, test *runner.Test, edit
 	for _, step := range steps {
 		command += " -ex " + report.ShellWord(step)
 	}
-	return command
+	return shell.ForHost(command)
 }

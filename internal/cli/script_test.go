@@ -26,22 +26,30 @@ func TestScripts(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, area := range areas {
+		if filepath.Base(area) == "hosts" { // for the other hosts' builds
+			continue
+		}
 		t.Run(filepath.Base(area), func(t *testing.T) {
-			testscript.Run(t, testscript.Params{
-				Dir: area,
-				Setup: func(env *testscript.Env) error {
-					env.Setenv("ROOT", fixture.Root())
-					env.Setenv("SYSROOT", fixture.Sysroot())
-					env.Setenv("TOOLS", fixture.Tools())
-					for _, set := range []string{"rv32imac", "rv32imafc", "rv32e"} {
-						env.Setenv(strings.ToUpper(set), fixture.RV32(set))
-					}
-					env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".cache"))
-					return nil
-				},
-				Cmds: map[string]func(*testscript.TestScript, bool, []string){"build": scriptBuild, "exits": scriptExits, "verdicts": scriptVerdicts},
-			})
+			params := scriptParams()
+			params.Dir = area
+			testscript.Run(t, params)
 		})
+	}
+}
+
+func scriptParams() testscript.Params {
+	return testscript.Params{
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("ROOT", fixture.Root())
+			env.Setenv("SYSROOT", fixture.Sysroot())
+			env.Setenv("TOOLS", fixture.Tools())
+			for _, set := range []string{"rv32imac", "rv32imafc", "rv32e"} {
+				env.Setenv(strings.ToUpper(set), fixture.RV32(set))
+			}
+			env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".cache"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"build": scriptBuild, "exits": scriptExits, "verdicts": scriptVerdicts},
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package hostpath answers two questions about paths on the host.
+// Package hostpath finds files on the host, and reads their paths as its users spell them.
 package hostpath
 
 import (

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"goldrun/internal/atomicfile"
 )
 
 // keptFolder holds the journals that other runs have displaced, one for each campaign.
@@ -87,7 +89,7 @@ func moveIfFurther(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}
-	return os.Rename(from, to)
+	return atomicfile.Rename(from, to)
 }
 
 // forgetKept deletes what an earlier attempt at a run that has now finished left.

@@ -22,5 +22,5 @@ func Lock(folder string) (unlock func(), err error) {
 		file.Close()
 		return nil, fmt.Errorf("%s is in use by another goldrun; wait for it, or choose another folder with --out", folder)
 	}
-	return func() { file.Close() }, nil
+	return func() { release(file) }, nil
 }

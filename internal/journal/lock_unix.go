@@ -13,3 +13,5 @@ import (
 func isTaken(file *os.File) bool {
 	return errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
+
+func release(file *os.File) { file.Close() }

@@ -43,10 +43,10 @@ func (job Job) Retire(folder string) error {
 	job.forgetPrevious(folder)
 	err := os.MkdirAll(previous, 0o777)
 	if err == nil && isPlainFile(page) {
-		err = os.Rename(page, oldPage)
+		err = atomicfile.Rename(page, oldPage)
 	}
 	if err == nil {
-		err = os.Rename(data, oldData)
+		err = atomicfile.Rename(data, oldData)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot move the last run's result aside: %w; choose another folder with --out", err)

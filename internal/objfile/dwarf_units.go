@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"goldrun/internal/hostpath"
 	"goldrun/internal/ir"
 	"goldrun/internal/source"
 )
@@ -101,7 +102,7 @@ func (d *debugInfo) index(file *elf.File) (err error) {
 func (d *debugInfo) addUnit(entry *dwarf.Entry) {
 	u := &Unit{debug: d, entry: entry}
 	folder, _ := entry.Val(dwarf.AttrCompDir).(string)
-	u.folder = path.Clean(strings.ReplaceAll(folder, `\`, "/"))
+	u.folder = cleanPath(folder)
 	if name, ok := entry.Val(dwarf.AttrName).(string); ok {
 		u.path = u.resolve(name)
 	}
@@ -171,12 +172,19 @@ func (d *debugInfo) wasLinked(r Range) bool {
 
 // resolve makes a file name independent of how the compiler was called and of the host it ran on.
 func (u *Unit) resolve(name string) string {
-	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
-	hasDrive := len(name) > 2 && name[1] == ':'
-	if path.IsAbs(name) || hasDrive || strings.HasPrefix(name, u.folder+"/") {
+	name = cleanPath(name)
+	if path.IsAbs(name) || hostpath.HasDrive(name) || strings.HasPrefix(name, u.folder+"/") {
 		return name
 	}
 	return path.Join(u.folder, name)
+}
+
+// cleanPath also gives a drive one spelling, as a compiler on Windows uses both.
+func cleanPath(name string) string {
+	if hostpath.HasDrive(name) {
+		name = strings.ToUpper(name[:1]) + name[1:]
+	}
+	return path.Clean(hostpath.Slashed(name))
 }
 
 func (u *Unit) readLines(table *lineTable) (err error) {

@@ -39,6 +39,8 @@ const (
 	Path
 	// PathPair names a host file after its "=".
 	PathPair
+	// PathGlob is matched against paths, which need not be the host's.
+	PathGlob
 )
 
 // IsRepeatable reports whether each value adds to the others.
@@ -53,7 +55,10 @@ func (o Option) MovePaths(move func(path string) string) {
 	switch {
 	case o.Traits&PathPair != 0:
 		change = func(pair string) string {
-			name, path, _ := strings.Cut(pair, "=")
+			name, path, isPair := strings.Cut(pair, "=")
+			if !isPair {
+				return pair
+			}
 			return name + "=" + move(path)
 		}
 	case o.Traits&Path == 0:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 	"github.com/charmbracelet/lipgloss/table"
+	"github.com/muesli/termenv"
 	"golang.org/x/term"
 )
 
@@ -93,7 +94,11 @@ type Styles struct {
 
 // NewStyles returns the styles for w.
 func NewStyles(w io.Writer) Styles {
-	plain := lipgloss.NewRenderer(w).NewStyle()
+	renderer := lipgloss.NewRenderer(w)
+	if _, err := termenv.EnableVirtualTerminalProcessing(renderer.Output()); err != nil { // Windows' legacy console
+		renderer.SetColorProfile(termenv.Ascii)
+	}
+	plain := renderer.NewStyle()
 	colour := func(code string) func(...string) string { return plain.Foreground(lipgloss.Color(code)).Render }
 	return Styles{
 		Bold: plain.Bold(true).Render, Faint: plain.Faint(true).Render,

@@ -168,9 +168,6 @@ func (h *Host) describe(parent Node, name, path string, info fs.FileInfo) *hostN
 	return n
 }
 
-// guestForm spells a host path as the guest does.
-func guestForm(path string) string { return filepath.ToSlash(path[len(filepath.VolumeName(path)):]) }
-
 // child returns what a folder holds under a name, or nil.
 func (n *hostNode) child(name string) *hostNode {
 	n.mutex.Lock()
@@ -190,7 +187,7 @@ func (n *hostNode) child(name string) *hostNode {
 
 func (n *hostNode) findChild(name string) (child *hostNode) {
 	if !filepath.IsLocal(name) || filepath.Base(name) != name {
-		return nil // on Windows, a device's name or a path in disguise
+		return n.drive(name) // on Windows, it may also be a device's name or a path in disguise
 	}
 	paths := n.candidates(name)
 	for i, path := range paths {

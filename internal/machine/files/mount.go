@@ -45,7 +45,7 @@ func New(options Options) (*FS, error) {
 		if info, err := os.Stat(options.Sysroot); err != nil || !info.IsDir() {
 			return nil, fmt.Errorf("the sysroot %s is not a folder; give the one that holds the target's lib and usr", options.Sysroot)
 		}
-		layers = slices.Insert(layers, 0, absolute(hostWork, options.Sysroot))
+		layers = slices.Insert(layers, 0, absolute(options.Sysroot))
 	}
 	f := &FS{options: options}
 	f.root = options.Host.mount(mountKey{hostPaths: fmt.Sprintf("%q", append(layers, options.Libraries, hostWork))}, func() *hostNode {
@@ -69,7 +69,7 @@ func New(options Options) (*FS, error) {
 	workPath, _ := f.Path(f.work)
 	f.workPrefix = strings.TrimSuffix(workPath, "/") + "/"
 	for _, guestPath := range slices.Sorted(maps.Keys(options.Files)) {
-		if err := f.mountFile(guestPath, absolute(hostWork, options.Files[guestPath])); err != nil {
+		if err := f.mountFile(guestPath, absolute(options.Files[guestPath])); err != nil {
 			return nil, err
 		}
 	}
@@ -80,11 +80,12 @@ func New(options Options) (*FS, error) {
 	return f, nil
 }
 
-func absolute(dir, name string) string {
+func absolute(name string) string {
 	if filepath.IsAbs(name) {
-		return name
+		return filepath.FromSlash(name)
 	}
-	return filepath.Join(dir, name)
+	name, _ = filepath.Abs(name) // the current folder is known by now
+	return name
 }
 
 // makeAll is mkdir -p. It returns the zero Node if a file is in the way.

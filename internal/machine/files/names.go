@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ func (f *FS) walk(dir Node, name string, follow bool) (place, Errno) {
 		return place{}, ENOENT
 	case len(name) >= MaxPath:
 		return place{}, ENAMETOOLONG
+	case isWindowsPath(name):
+		name = cmp.Or(guestForm(name), "/")
 	}
 	for links := 0; ; {
 		if name[0] == '/' {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"goldrun/internal/shell"
 )
 
 // DefaultFolder is where a campaign goes, and where commands look for one, unless they are told.
@@ -43,7 +45,7 @@ func (v View) From() string {
 	if v.Folder == "" || filepath.Clean(v.Folder) == DefaultFolder {
 		return ""
 	}
-	return " --from " + ShellWord(v.Folder)
+	return " --from " + ShellWord(filepath.ToSlash(v.Folder))
 }
 
 // Command returns a test's program and arguments, as 'goldrun run' takes them.
@@ -59,10 +61,11 @@ func (t *Test) Command() string {
 }
 
 // ReplayCommand returns the command that runs a mutant, in the test that says most about it.
+// It is quoted for this host.
 func (r *Report) ReplayCommand(m *Mutant, view View) string {
 	command := "goldrun run --mutant " + ShellWord(m.ID) + view.From()
 	if len(r.Tests) == 0 {
-		return command
+		return shell.ForHost(command)
 	}
 	test := 0
 	if kills := r.KillFinder()(m); len(kills) > 0 {
@@ -70,7 +73,7 @@ func (r *Report) ReplayCommand(m *Mutant, view View) string {
 	} else if len(m.ReachedBy) > 0 {
 		test = m.ReachedBy[0].Test
 	}
-	return command + " " + r.Tests[test].Command()
+	return shell.ForHost(command + " " + r.Tests[test].Command())
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -66,13 +68,24 @@ func factsOf(options, base option.List) journal.Facts {
 			case name == "image":
 				path, _, _ := objfile.SplitAddress(value)
 				value = journal.DigestFile(path) + value[len(path):]
+			case name == "stdin":
+				value = journal.DigestFile(value)
 			case options.Find(name).Traits&option.Path != 0:
-				if value = journal.DigestFile(value); value == "" { // a folder or a pipe
-					continue
-				}
+				value = digestText(value)
 			}
-			facts.Add("--"+name, value)
+			if value != "" || options.Find(name).Traits&option.Path == 0 { // a folder or a pipe has no digest
+				facts.Add("--"+name, value)
+			}
 		}
 	}
 	return facts
+}
+
+// digestText is journal.DigestFile for a file whose line ends a checkout may have changed.
+func digestText(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	return journal.Digest(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
 }

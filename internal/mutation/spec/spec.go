@@ -85,10 +85,10 @@ func (c *Campaign) Options() option.List {
 func (c *Campaign) ChoiceOptions() option.List {
 	return append(c.Shared.Options(), option.List{
 		{Name: "function", Field: &c.Scope.Functions, Usage: "mutate the functions that match `GLOB`, or an address range such as 0x10400-0x10800 (repeatable)"},
-		{Name: "source", Field: &c.Scope.Sources, Usage: "mutate the code from source files or folders that match `GLOB` (repeatable)"},
-		{Name: "object", Field: &c.Scope.Objects, Usage: "mutate the programs, libraries or archive members that match `GLOB` (repeatable)"},
-		{Name: "include", Field: &c.Scope.Includes, Usage: "also mutate the kernel, SDK, package or other code that matches `GLOB`, as the summary names it (repeatable)"},
-		{Name: "exclude", Field: &c.Scope.Excludes, Usage: "leave out the functions, sources or objects that match `GLOB` (repeatable)"},
+		{Name: "source", Field: &c.Scope.Sources, Traits: option.PathGlob, Usage: "mutate the code from source files or folders that match `GLOB` (repeatable)"},
+		{Name: "object", Field: &c.Scope.Objects, Traits: option.PathGlob, Usage: "mutate the programs, libraries or archive members that match `GLOB` (repeatable)"},
+		{Name: "include", Field: &c.Scope.Includes, Traits: option.PathGlob, Usage: "also mutate the kernel, SDK, package or other code that matches `GLOB`, as the summary names it (repeatable)"},
+		{Name: "exclude", Field: &c.Scope.Excludes, Traits: option.PathGlob, Usage: "leave out the functions, sources or objects that match `GLOB` (repeatable)"},
 		{Name: "mutators", Field: &c.Mutators, Usage: "the `SETS` of mutants: default, all, branch, abi, plugin, or the classes OPTR, COND, FLAG, OPRD, DATA and ADDW, joined by commas"},
 		{Name: "skip-macro", Field: &c.SkippedMacros, Usage: "leave the macros that match `GLOB` out of the default set, as assertions and logs are (repeatable)"},
 		{Name: "keep-macros", Field: &c.KeepMacros, Usage: "mutate assertion and logging macros too"},

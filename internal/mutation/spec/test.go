@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation/campaign"
 	"goldrun/internal/option"
+	"goldrun/internal/shell"
 	"goldrun/internal/terminal"
 )
 
@@ -85,7 +84,7 @@ func (g *Guest) Options() option.List {
 
 // With returns the test with more words: "NAME=VALUE... ARGS... < FILE", quoted as in a shell.
 func (t Test) With(text string) (Test, error) {
-	words, err := shellquote.Split(text)
+	words, err := shell.Split(text)
 	if err != nil {
 		return t, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/report"
+	"goldrun/internal/shell"
 	"goldrun/internal/terminal"
 )
 
@@ -44,13 +45,13 @@ func Mutant(w io.Writer, r *report.Report, mutant *report.Mutant, options Option
 		p.disassembly(&r.Functions[mutant.FunctionIndex], &edit)
 	}
 	p.line("")
-	id := safe(report.ShellWord(mutant.ID) + options.From())
+	id := safe(shell.ForHost(report.ShellWord(mutant.ID) + options.From()))
 	p.field("Replay", safe(r.ReplayCommand(mutant, options.View)))
 	if mutant.Patchable() {
 		p.field("Patch", "goldrun patch "+id+" --output mutant.elf")
 	}
 	if mutant.Undetected() {
-		p.field("Waive", "goldrun waive "+id+" --reason 'WHY'")
+		p.field("Waive", "goldrun waive "+id+shell.ForHost(" --reason 'WHY'"))
 	}
 	return p.flush(w)
 }

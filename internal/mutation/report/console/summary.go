@@ -8,6 +8,7 @@ import (
 
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/report"
+	"goldrun/internal/shell"
 	"goldrun/internal/terminal"
 )
 
@@ -146,7 +147,7 @@ func (p *printer) leftOut() {
 			size = terminal.Count(part.Functions, "function")
 		}
 		if part.Remedy != "" {
-			remedy = p.style.Faint("try ") + safe(part.Remedy)
+			remedy = p.style.Faint("try ") + safe(shell.ForHost(part.Remedy))
 		}
 		rows = append(rows, []string{"  " + safe(part.What), size, remedy})
 	}
@@ -197,7 +198,7 @@ func (p *printer) conclusion() {
 	}
 	if folder := p.options.Folder; folder != "" && !p.options.All {
 		p.line("\n  %s  %s", p.style.Faint("Browse    "), safe(p.options.PagePath()))
-		p.line("  %s  goldrun report %s", p.style.Faint("List all  "), safe(report.ShellWord(folder)))
-		p.line("  %s  goldrun show ID%s", p.style.Faint("One mutant"), safe(p.options.From()))
+		p.line("  %s  goldrun report %s", p.style.Faint("List all  "), safe(shell.ForHost(report.ShellWord(folder))))
+		p.line("  %s  goldrun show ID%s", p.style.Faint("One mutant"), safe(shell.ForHost(p.options.From())))
 	}
 }

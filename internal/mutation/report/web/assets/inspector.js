@@ -45,7 +45,7 @@ function commandsFor({data}, mutant) {
   const which = shellWord(mutant.id) + data.from;
   const test = (mutant.kills[0] ?? mutant.reachedBy[0])?.test ?? 0;
   /** @type {(title: string, line: string) => Leaf[]} */
-  const titled = (title, line) => [el('h3', '', title), command(line)];
+  const titled = (title, line) => [el('h3', '', title), command(forReader(line))];
   return el('div', 'commands',
     titled('Replay', `goldrun run --mutant ${which} ${data.commands?.[test] ?? ''}`.trim()),
     undetected(mutant)

@@ -164,7 +164,7 @@ function leftOutSection({data}) {
       {title: 'Code', width: '24%', cell: part => capital(part.what)},
       {title: 'Functions', numeric: true, width: '104px', cell: part => part.functions ? number(part.functions) : 'all'},
       {title: 'Such as', cell: part => clipped(part.examples?.join(', ') ?? '', 'mono muted')},
-      {title: 'To mutate some', width: '28%', cell: part => el('code', 'wrap', part.remedy)},
+      {title: 'To mutate some', width: '28%', cell: part => el('code', 'wrap', forReader(part.remedy ?? ''))},
     ], data.left_out),
     ...data.left_out.filter(part => part.files).map(part => el('p', 'muted', part.dropped
       ? `No test can reach what the linker dropped from ${part.files?.join(', ')}: ${part.examples?.join(', ')}`
