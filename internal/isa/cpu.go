@@ -61,4 +61,7 @@ type DebugRegister struct {
 	Size                int
 	Get                 func() uint64
 	Set                 func(uint64)
+	// GetUpper and SetUpper reach the second half of a register of 16 bytes.
+	GetUpper func() uint64
+	SetUpper func(uint64)
 }

@@ -58,9 +58,11 @@ type Reach struct {
 	Kind ReachKind
 	// FromWord says that Offset counts from the instruction's address rounded down to a multiple of 4.
 	FromWord bool
-	Size     uint8   // of a literal
-	Mode     ir.Mode // of a target
-	Offset   int32
+	// InPages says that it counts pages of 4 KiB, from the instruction's own.
+	InPages bool
+	Size    uint8   // of a literal
+	Mode    ir.Mode // of a target
+	Offset  int32
 }
 
 // ReachKind says what an instruction does with its own address.
@@ -81,6 +83,9 @@ func (in *Inst) IsPlain() bool {
 }
 
 func (in *Inst) reached(at ir.Address) ir.Address {
+	if pageBits := 12; in.Reach.InPages {
+		return (at>>pageBits + ir.Address(in.Reach.Offset)) << pageBits
+	}
 	if in.Reach.FromWord {
 		at &^= 3
 	}

@@ -132,9 +132,9 @@ func (g *Graph) flagsOf(kind ir.Kind, a, b, c Term) (flags [len(flagConds)]Term)
 	case ir.FlagsAdd:
 		return g.flagsOfSum(a, b, g.Binary(ir.Add, a, b))
 	case ir.FlagsAddCarry:
-		return g.flagsOfSum(a, b, g.Binary(ir.Add, g.Binary(ir.Add, a, b), c))
+		return g.flagsOfSum(a, b, g.Binary(ir.Add, g.Binary(ir.Add, a, b), g.Make(ir.Convert, g.nodes[a].Type, 0, c)))
 	case ir.FlagsResult:
-		b = g.False
+		b = g.Const(g.nodes[a].Type, 0)
 	}
 	for slot, cond := range flagConds {
 		flags[slot] = g.Compare(cond, a, b)
@@ -143,11 +143,12 @@ func (g *Graph) flagsOf(kind ir.Kind, a, b, c Term) (flags [len(flagConds)]Term)
 }
 
 func (g *Graph) flagsOfSum(a, b, sum Term) [len(flagConds)]Term {
-	topBit := func(x Term) Term { return g.Binary(ir.Shr, x, g.Word(31)) }
-	notSum := g.Binary(ir.Xor, sum, g.Word(^uint32(0)))
+	typ := g.nodes[sum].Type
+	topBit := func(x Term) Term { return g.Low(g.Binary(ir.Shr, x, g.Word(uint32(typ.Bits()-1)))) }
+	notSum := g.Binary(ir.Xor, sum, g.Const(typ, ^uint64(0)))
 	carries := g.Binary(ir.Or, g.Binary(ir.And, a, b), g.Binary(ir.And, g.Binary(ir.Or, a, b), notSum))
 	overflows := g.Binary(ir.And, g.Binary(ir.Xor, a, sum), g.Binary(ir.Xor, b, sum))
-	return [...]Term{topBit(sum), g.Compare(ir.Equal, sum, g.False), topBit(carries), topBit(overflows)}
+	return [...]Term{topBit(sum), g.Compare(ir.Equal, sum, g.Const(typ, 0)), topBit(carries), topBit(overflows)}
 }
 
 func (o *Outcome) load(when Term, op *ir.Op, address Term) Term {
