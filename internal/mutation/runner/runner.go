@@ -100,8 +100,6 @@ func Mutants(ctx context.Context, c *spec.Campaign, process Process) ([]campaign
 
 // Mutate runs a campaign, or one shard of it, and publishes the report.
 func Mutate(ctx context.Context, c *spec.Campaign, process Process) (*Outcome, error) {
-	// A small heap is collected far too often. These pages count towards it, and are never touched.
-	defer runtime.KeepAlive(make([]byte, 64<<20))
 	out, err := journal.Take(c.Folder, journal.Mutate)
 	defer out.Release()
 	if err := cmp.Or(err, c.Check()); err != nil {
