@@ -10,12 +10,12 @@ package framework
 
 import (
 	"html"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"goldrun/internal/objfile"
+	"goldrun/internal/pattern"
 	"goldrun/internal/program"
 )
 
@@ -53,14 +53,14 @@ const (
 type rule struct {
 	meaning meaning
 	key     string // is in every match, and is quicker to look for
-	pattern *regexp.Regexp
+	pattern *pattern.Pattern
 }
 
-func says(meaning meaning, key, pattern string) rule {
+func says(meaning meaning, key, expression string) rule {
 	if !mayMeanSomething(key) {
 		panic("framework: lines with the key " + key + " would be passed over")
 	}
-	return rule{meaning, key, regexp.MustCompile(pattern)}
+	return rule{meaning, key, pattern.AnyOf(expression)}
 }
 
 // dialect is how a framework shows itself, or a format of reports that several of them share.
@@ -112,7 +112,7 @@ func (d *dialect) read(line string) statement {
 		if !strings.Contains(line, r.key) {
 			continue
 		}
-		groups := r.pattern.FindStringSubmatch(line)
+		groups := r.pattern.Regexp().FindStringSubmatch(line)
 		if groups == nil {
 			continue
 		}

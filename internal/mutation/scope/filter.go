@@ -109,25 +109,29 @@ func (c *chooser) chooseFunction(text string, within []*piece) ([]*piece, error)
 func functionMatcher(text string) matcher {
 	pattern := newGlob(text)
 	known := map[string]bool{}
-	matchesSymbol := func(symbol string) bool {
+	// name is the symbol demangled, if that is at hand.
+	matchesNamed := func(symbol, name string) bool {
 		found, done := known[symbol]
 		if !done {
 			plain := program.WithoutCloneSuffix(symbol)
-			found = pattern.matches(symbol) || pattern.matches(plain) || matchesCxxName(pattern, plain)
+			if name == "" {
+				name = objfile.Demangle(plain)
+			}
+			found = pattern.matches(symbol) || pattern.matches(plain) || matchesCxxName(pattern, plain, name)
 			known[symbol] = found
 		}
 		return found
 	}
+	matchesSymbol := func(symbol string) bool { return matchesNamed(symbol, "") }
 	return func(p *piece) bool {
 		f := p.function
-		return pattern.matches(f.Name) || matchesSymbol(f.Symbol) || slices.ContainsFunc(f.Aliases, matchesSymbol) ||
+		return pattern.matches(f.Name) || f.Symbol != "" && matchesNamed(f.Symbol, f.SourceName()) || slices.ContainsFunc(f.Aliases, matchesSymbol) ||
 			slices.ContainsFunc(p.Frames, func(frame objfile.Frame) bool { return matchesSymbol(frame.Symbol) })
 	}
 }
 
 // matchesCxxName accepts a name with or without its parameters, template arguments and namespaces.
-func matchesCxxName(pattern glob, symbol string) bool {
-	name := objfile.Demangle(symbol)
+func matchesCxxName(pattern glob, symbol, name string) bool {
 	if name == symbol {
 		return false
 	}

@@ -23,6 +23,9 @@ type glob struct {
 }
 
 func newGlob(text string) glob {
+	if !strings.ContainsAny(text, "*?[") {
+		return glob{text: text}
+	}
 	var pattern strings.Builder
 	for rest := text; rest != ""; {
 		size := 1

@@ -66,7 +66,7 @@ func (c *classifier) listing(f *program.Function) *listedLibrary {
 	if f.Symbol == "" || f.Symbol == "main" {
 		return nil
 	}
-	key := libraries.Key(f.Symbol)
+	key := libraries.KeyOfName(f.SourceName())
 	var first *listedLibrary
 	for i := range c.listed {
 		library := &c.listed[i]
@@ -87,7 +87,7 @@ var staticPartOfGlibc = []string{
 
 // guessOwners returns an owner for each function, by names alone.
 func (c *classifier) guessOwners(functions []*program.Function) []owner {
-	listings := make([]*listedLibrary, len(functions))
+	listings, byPatterns := make([]*listedLibrary, len(functions)), make([]owner, len(functions))
 	type tally struct {
 		all, listed, reserved int
 		library               *listedLibrary
@@ -100,7 +100,7 @@ func (c *classifier) guessOwners(functions []*program.Function) []owner {
 			members[f.Member] = &tally{}
 		}
 		member := members[f.Member]
-		if firstMatch(guessRules, f.Name) == ownCode { // templates say nothing of the file that used them
+		if byPatterns[i] = firstMatch(guessRules, f.Name); byPatterns[i] == ownCode { // templates say nothing of the file that used them
 			member.all++
 			listings[i] = c.listing(f)
 		}
@@ -120,7 +120,7 @@ func (c *classifier) guessOwners(functions []*program.Function) []owner {
 		const strays = 3
 		knownFile := member.library != nil && member.library.HasMember(f.Member)
 		trusted := f.Member != "" && (knownFile || member.reserved < strays)
-		switch byPattern := firstMatch(guessRules, f.Name); {
+		switch byPattern := byPatterns[i]; {
 		case byPattern != ownCode:
 			guesses[i] = byPattern
 		case slices.Contains(staticPartOfGlibc, f.Symbol):
@@ -131,7 +131,7 @@ func (c *classifier) guessOwners(functions []*program.Function) []owner {
 		case !trusted:
 			// The user's code follows the start-up files, so those vouch only for each other.
 			listedAt := func(j int) bool {
-				return j < 0 || j >= len(functions) || firstMatch(guessRules, functions[j].Name) != ownCode ||
+				return j < 0 || j >= len(functions) || byPatterns[j] != ownCode ||
 					listings[j] != nil && (listings[j].owner != startup || library.owner == startup)
 			}
 			if library != nil && (listedAt(i-1) && listedAt(i-2) || listedAt(i+1) && listedAt(i+2) || listedAt(i-1) && listedAt(i+1)) {

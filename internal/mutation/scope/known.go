@@ -1,8 +1,9 @@
 package scope
 
 import (
-	"regexp"
 	"strings"
+
+	"goldrun/internal/pattern"
 )
 
 // A knownLibrary says how to recognise a kernel or a vendor's library. People keep their own code in and
@@ -10,15 +11,15 @@ import (
 type knownLibrary struct {
 	library
 	// paths matches the files that are its own wherever they are, except those that are made to be edited.
-	paths, except *regexp.Regexp
+	paths, except *pattern.Pattern
 	// files matches the names of files that are its own if they define a function that names matches.
 	// Where no file is known, names decides alone.
-	files, names *regexp.Regexp
+	files, names *pattern.Pattern
 	// style matches its other names, which the user's may resemble.
-	style *regexp.Regexp
+	style *pattern.Pattern
 	// marker matches the end of the path of one file, which defines a function that names matches.
 	// What comes before it is the top of a checkout, whose folders are the library's.
-	marker  *regexp.Regexp
+	marker  *pattern.Pattern
 	folders []string
 }
 

@@ -240,7 +240,7 @@ func (c *chooser) wouldChoose(f objfile.Frame, chosen map[string]bool) bool {
 		for other, wanted := range chosen {
 			isChosen = isChosen || wanted && path.Dir(other) == path.Dir(file)
 		}
-		isChosen = isChosen && !slices.ContainsFunc(knownLibraries, func(k *knownLibrary) bool { return matches(k.paths, file) || matches(k.names, f.Name) })
+		isChosen = isChosen && !slices.ContainsFunc(knownLibraries, func(k *knownLibrary) bool { return k.paths.MatchString(file) || k.names.MatchString(f.Name) })
 	}
 	isExcluded := func(text string) bool { return newGlob(text).matches(f.Name) || newPathGlob(text, "").matches(file) }
 	return isChosen && firstMatch(nameRules, f.Name) == ownCode && !hook.MatchString(f.Name) && !slices.ContainsFunc(c.Excludes, isExcluded)

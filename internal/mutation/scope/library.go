@@ -49,19 +49,15 @@ func markKnownLibraries(pieces []*piece) {
 	}
 }
 
-func matches(pattern *regexp.Regexp, text string) bool {
-	return pattern != nil && pattern.MatchString(text)
-}
-
 func (k *knownLibrary) defines(pieces []*piece) bool {
-	return slices.ContainsFunc(pieces, func(p *piece) bool { return matches(k.names, p.name()) })
+	return slices.ContainsFunc(pieces, func(p *piece) bool { return k.names.MatchString(p.name()) })
 }
 
 // foldersIn returns the library's folders in each of its checkouts.
 func (k *knownLibrary) foldersIn(byFile map[string][]*piece) (folders []string) {
 	for file, held := range byFile {
-		if matches(k.marker, "/"+file) && k.defines(held) {
-			top := k.marker.ReplaceAllString("/"+file, "")
+		if k.marker.MatchString("/"+file) && k.defines(held) {
+			top := k.marker.Regexp().ReplaceAllString("/"+file, "")
 			for _, folder := range k.folders {
 				folders = append(folders, path.Join("/", top, folder)+"/")
 			}
@@ -72,8 +68,8 @@ func (k *knownLibrary) foldersIn(byFile map[string][]*piece) (folders []string) 
 
 func (k *knownLibrary) owns(file string, held []*piece, folders []string) bool {
 	file = path.Join("/", file)
-	return matches(k.paths, file) && !matches(k.except, file) ||
-		matches(k.files, path.Base(file)) && k.defines(held) ||
+	return k.paths.MatchString(file) && !k.except.MatchString(file) ||
+		k.files.MatchString(path.Base(file)) && k.defines(held) ||
 		slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(file, folder) })
 }
 
@@ -82,12 +78,12 @@ func (k *knownLibrary) owns(file string, held []*piece, folders []string) bool {
 func (k *knownLibrary) guess(pieces []*piece) {
 	last := -1
 	for i, p := range pieces {
-		if p.library != nil || !matches(k.names, p.name()) {
+		if p.library != nil || !k.names.MatchString(p.name()) {
 			continue
 		}
 		p.giveTo(&k.library)
 		between := pieces[last+1 : i]
-		mayBeOwn := func(p *piece) bool { return p.library != nil || !p.function.Local && !matches(k.style, p.name()) }
+		mayBeOwn := func(p *piece) bool { return p.library != nil || !p.function.Local && !k.style.MatchString(p.name()) }
 		if last >= 0 && !slices.ContainsFunc(between, mayBeOwn) {
 			for _, other := range between {
 				other.giveTo(&k.library)

@@ -4,12 +4,12 @@ import (
 	"debug/elf"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/objfile"
+	"goldrun/internal/pattern"
 	"goldrun/internal/program"
 )
 
@@ -43,13 +43,10 @@ func (o owner) String() string {
 // A rule gives an owner to what its pattern matches. The first that matches counts.
 type rule struct {
 	owner   owner
-	pattern *regexp.Regexp
+	pattern *pattern.Pattern
 }
 
-// anyOf keeps the flags of one pattern from applying to the next.
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile("(?:" + strings.Join(patterns, ")|(?:") + ")")
-}
+var anyOf = pattern.AnyOf
 
 func firstMatch(rules []rule, text string) owner {
 	for _, r := range rules {
@@ -63,7 +60,7 @@ func firstMatch(rules []rule, text string) owner {
 var (
 	toolchainStartup = anyOf(`/(\w*crt[0-9in]|crtstuff|crtbegin|crtend)\.[cSs]$`, `/picocrt/`)
 	vendorStartup    = anyOf(`/system_(stm32|nrf|ARMC|sam|LPC|MK|MIMX|MCX|efm32|efr32|gd32|ch32|at32|XMC|psoc|max32|msp432|RP2)\w*\.c$`)
-	startupFileName  = regexp.MustCompile(`(?i)/(\w+_|c)?startup[^/]*$`)
+	startupFileName  = anyOf(`(?i)/(\w+_|c)?startup[^/]*$`)
 )
 
 func isStartupFile(file string) bool {
@@ -114,9 +111,9 @@ var guessRules = []rule{
 
 var (
 	// runtimeLibrary matches the shared libraries that are never the user's, wherever they are found.
-	runtimeLibrary = regexp.MustCompile(
+	runtimeLibrary = anyOf(
 		`^(ld-|lib(c|m|dl|rt|pthread|resolv|util|atomic|gcc_s|stdc\+\+|c\+\+(abi)?|asan|ubsan|cmocka|g(test|mock)(_main)?|CppUTest(Ext)?|unity)(-[\d.]+)?\.so)`)
-	systemFolder = regexp.MustCompile(`^/lib/|/usr/lib/|/lib/arm-linux-gnueabi|/arm[\w-]*eabi(hf)?/lib/`)
+	systemFolder = anyOf(`^/lib/|/usr/lib/|/lib/arm-linux-gnueabi|/arm[\w-]*eabi(hf)?/lib/`)
 )
 
 func (c *chooser) isSystemLibrary(object *program.Object) bool {
@@ -189,8 +186,8 @@ func markFrameworkFiles(pieces []*piece) {
 }
 
 var (
-	catchSource    = regexp.MustCompile(`^catch_\w+\.cpp`)
-	greatestHelper = regexp.MustCompile(`^(report_suite|update_counts_and_reset_suite)$`)
+	catchSource    = anyOf(`^catch_\w+\.cpp`)
+	greatestHelper = anyOf(`^(report_suite|update_counts_and_reset_suite)$`)
 )
 
 // name returns the name of the source function that the piece was written in.
@@ -217,7 +214,7 @@ func (c *classifier) startsIn(file string) bool {
 	})
 }
 
-var libraryCheckout = regexp.MustCompile(`(?i)^[^/]|/(glibc|newlib|picolibc|musl|uclibc|gcc)[^/]*/`)
+var libraryCheckout = anyOf(`(?i)^[^/]|/(glibc|newlib|picolibc|musl|uclibc|gcc)[^/]*/`)
 
 func (c *classifier) ownerBySource(p *piece) owner {
 	byFile, known := c.files[p.File]
@@ -240,7 +237,7 @@ func (c *classifier) ownerBySource(p *piece) owner {
 	return ownCode
 }
 
-var bareReset = regexp.MustCompile(`(?i)^_?reset$`)
+var bareReset = anyOf(`(?i)^_?reset$`)
 
 func (c *classifier) ownerByName(p *piece) owner {
 	name := p.name()

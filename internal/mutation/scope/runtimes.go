@@ -2,7 +2,6 @@ package scope
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -42,21 +41,24 @@ const rustCrates = `core|alloc|std|test|proc_macro|compiler_builtins|panic_(unwi
 	`addr2line|adler2?|gimli|memchr|miniz_oxide|object|rustc_demangle|getopts|unicode_width|__rustc`
 
 var (
-	rustSymbol = regexp.MustCompile(`^_ZN.*17h[0-9a-f]{16}E|^_R[A-Z]\w*C(s\w+_)?\d`)
+	rustSymbol = anyOf(`^_ZN.*17h[0-9a-f]{16}E|^_R[A-Z]\w*C(s\w+_)?\d`)
 	rustSource = anyOf(`^/rustc/[0-9a-f]+/`, `^/rust/deps/`, `/rustlib/src/rust/`, `/rustc-[\d.]+[^/]*/(library|vendor)/`,
 		`(^|/)library/(`+rustCrates+`|stdarch|backtrace|portable-simd|compiler-builtins)/(.*\.rs)$`, `/compiler_builtins-[\d.]+/`)
-	rustHarness = regexp.MustCompile(`(^|/)library/test/src/`)
+	rustHarness = anyOf(`(^|/)library/test/src/`)
 	// The first path in a name is that of the crate which defines it, as in <&T as core::fmt::Debug>::fmt.
-	firstCrate  = regexp.MustCompile(`(\w+)::`)
-	rustOwnName = regexp.MustCompile(`^(` + rustCrates + `)$`)
-	rustGlue    = regexp.MustCompile(`^(__rust|__rdl_|__rg_|rust_(eh_personality|begin_unwind|panic|oom)$|__u?(div|mod|mul)\w*[sdt]i\d$)`)
+	firstCrate  = anyOf(`(\w+)::`)
+	rustOwnName = anyOf(`^(` + rustCrates + `)$`)
+	rustGlue    = anyOf(`^(__rust|__rdl_|__rg_|rust_(eh_personality|begin_unwind|panic|oom)$|__u?(div|mod|mul)\w*[sdt]i\d$)`)
 )
 
-func isRust(f *program.Function) bool { return rustSymbol.MatchString(f.Symbol) }
+func isRust(f *program.Function) bool {
+	mayBe := strings.HasPrefix(f.Symbol, "_R") || strings.Contains(f.Symbol, "17h") // spares C++ the pattern
+	return mayBe && rustSymbol.MatchString(f.Symbol)
+}
 
 func markRust(pieces []*piece) {
 	for _, p := range pieces {
-		crate := firstCrate.FindStringSubmatch(p.function.Name)
+		crate := firstCrate.Regexp().FindStringSubmatch(p.function.Name)
 		byName := isRust(p.function) && crate != nil && rustOwnName.MatchString(crate[1]) || rustGlue.MatchString(p.function.Symbol)
 		switch {
 		case rustHarness.MatchString(p.File):
@@ -70,10 +72,10 @@ func markRust(pieces []*piece) {
 }
 
 var (
-	goStandard = regexp.MustCompile(`^(archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding|errors|expvar|flag|` +
+	goStandard = anyOf(`^(archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|embed|encoding|errors|expvar|flag|` +
 		`fmt|go|hash|html|image|index|internal|io|iter|log|maps|math|mime|net|os|path|plugin|reflect|regexp|runtime|simd|slices|sort|strconv|` +
 		`strings|structs|sync|syscall|testing|text|time|unicode|unique|unsafe|vendor|weak)(/|$)`)
-	goTestName = regexp.MustCompile(`^[^\[]*\.(Test|Benchmark|Fuzz|Example)([^a-z]|$)`)
+	goTestName = anyOf(`^[^\[]*\.(Test|Benchmark|Fuzz|Example)([^a-z]|$)`)
 )
 
 // markGo goes by the folder of the runtime's source. That is empty with -trimpath.
@@ -125,7 +127,7 @@ func goPackageOf(symbol string) string {
 var (
 	// compilersSource matches the paths at which IAR and Arm built their libraries, and those of their headers.
 	compilersSource = anyOf(`^\.\./(clib|fplib|mathlib|cpplib|cpprt)/`, `/arm/src/lib/`, `(?i)/(ARMCC|ARMCLANG)/(bin/\.\./)?include/(libcxx/.*|[^/]+)$`, `(?i)/arm/inc/(c|cpp|libcpp)/`)
-	compilersName   = regexp.MustCompile(`^(_[^Z]|[?.$])|\$\$`)
+	compilersName   = anyOf(`^(_[^Z]|[?.$])|\$\$`)
 )
 
 // markCompilersLibrary is for IAR and Keil, whose libraries have no debug information, and lie scattered among

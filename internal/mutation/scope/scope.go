@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"goldrun/internal/ir"
@@ -45,7 +46,8 @@ type Target struct {
 
 // Includes reports whether the instruction at addr was chosen. A literal goes with its readers.
 func (t Target) Includes(addr ir.Address) bool {
-	return slices.ContainsFunc(t.Parts, func(part objfile.Range) bool { return part.Contains(addr) })
+	next := sort.Search(len(t.Parts), func(i int) bool { return t.Parts[i].End > addr })
+	return next < len(t.Parts) && t.Parts[next].Contains(addr)
 }
 
 // ErrNothingToMutate is wrapped by the error for valid input that leaves no code. Every other error of

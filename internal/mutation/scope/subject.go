@@ -86,7 +86,7 @@ func (t *trial) isAllThatIsTested(l *library, pieces []*piece) bool {
 	stemOf := func(p *piece) string { return strings.ToLower(libraries.Stem(p.file())) }
 	stems := distinct(pieces, stemOf)
 	namedAfter := slices.ContainsFunc(distinct(t.tests, stemOf), func(stem string) bool {
-		return slices.Contains(stems, testAffix.ReplaceAllString(stem, ""))
+		return slices.Contains(stems, testAffix.Regexp().ReplaceAllString(stem, ""))
 	})
 	return len(t.helpers) == 0 || namedAfter || slices.ContainsFunc(t.tops(), func(top string) bool { return l.isNamedBy(path.Base(top)) })
 }

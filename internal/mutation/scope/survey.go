@@ -119,7 +119,7 @@ func (s *survey) noteCallers(chain []sourceFunction) {
 			s.callers[callee] = append(s.callers[callee], caller)
 		}
 		if strings.HasPrefix(callee.name, rustResult) {
-			s.proven[caller], s.proven[sourceFunction{rustClosure.ReplaceAllString(caller.name, ""), caller.file}] = true, true
+			s.proven[caller], s.proven[sourceFunction{rustClosure.Regexp().ReplaceAllString(caller.name, ""), caller.file}] = true, true
 		}
 	}
 }

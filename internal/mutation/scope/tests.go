@@ -2,7 +2,6 @@ package scope
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -27,7 +26,7 @@ var (
 	mockFileName      = anyOf(`^([Mm]ock_|Mock[A-Z])`)
 	helperFileName    = anyOf(`(?i)^(unit_?)?tests?[_-]?(helper|util|support|common|fixture|stub|mock|fake|data|main|runner|harness)s?\.`)
 	productFileName   = anyOf(`(?i)(self|built_?in|power_?on|factory|production|loop_?back|march|ram|rom|mem(ory)?)[_-]?tests?[_.]`, `(?i)^test[_-]?(mode|pattern|point|signal)s?\.`)
-	testFolderName    = regexp.MustCompile(`(?i)^((unit[_-]?)?tests?|mocks)$`)
+	testFolderName    = anyOf(`(?i)^((unit[_-]?)?tests?|mocks)$`)
 )
 
 // markTests moves the tests out of the user's code. It takes the pieces of all the user's objects, as a

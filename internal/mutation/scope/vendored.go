@@ -5,27 +5,29 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"goldrun/internal/pattern"
 )
 
 // packageFolders match a path up to the folder of one package, whose name is the last group.
-var packageFolders = []*regexp.Regexp{
-	regexp.MustCompile(`/_deps/([^/]+)-(?:src|build)/`), // CMake's FetchContent
-	regexp.MustCompile(`/(?:\.cache/CPM|\.cpm(?:-cache)?|cpm_modules)/([^/]+)/`),
-	regexp.MustCompile(`/\.conan2?/(?:data|p/b|p)/([^/]+)/`),
-	regexp.MustCompile(`/vcpkg/(?:buildtrees|packages)/([^/]+)/`),
-	regexp.MustCompile(`/(?:vcpkg_installed|vcpkg/installed)/[^/]+/include/([^/]+)`),
-	regexp.MustCompile(`/(?:\.pio/libdeps/[^/]+|\.platformio/(?:packages|lib))/([^/]+)/`),
-	regexp.MustCompile(`/(?:managed_components|mtb_shared|subprojects|xpacks|node_modules)/([^/]+)/`),
-	regexp.MustCompile(`/\.?[Aa]rduino15/packages/([^/]+)/`),
-	regexp.MustCompile(`(?i)/(?:arm/packs?|\.cache/arm/packs|keil[^/]*/arm/pack)/[^/]+/([^/]+)/`), // CMSIS packs
-	regexp.MustCompile(`/(?:registry/src/[^/]+-[0-9a-f]{16}|\.?cargo/git/checkouts)/([^/]+)/`),
-	regexp.MustCompile(`/([^/]+)@v\d+\.\d+\.\d+[^/]*/`), // Go modules
+var packageFolders = []*pattern.Pattern{
+	anyOf(`/_deps/([^/]+)-(?:src|build)/`), // CMake's FetchContent
+	anyOf(`/(?:\.cache/CPM|\.cpm(?:-cache)?|cpm_modules)/([^/]+)/`),
+	anyOf(`/\.conan2?/(?:data|p/b|p)/([^/]+)/`),
+	anyOf(`/vcpkg/(?:buildtrees|packages)/([^/]+)/`),
+	anyOf(`/(?:vcpkg_installed|vcpkg/installed)/[^/]+/include/([^/]+)`),
+	anyOf(`/(?:\.pio/libdeps/[^/]+|\.platformio/(?:packages|lib))/([^/]+)/`),
+	anyOf(`/(?:managed_components|mtb_shared|subprojects|xpacks|node_modules)/([^/]+)/`),
+	anyOf(`/\.?[Aa]rduino15/packages/([^/]+)/`),
+	anyOf(`(?i)/(?:arm/packs?|\.cache/arm/packs|keil[^/]*/arm/pack)/[^/]+/([^/]+)/`), // CMSIS packs
+	anyOf(`/(?:registry/src/[^/]+-[0-9a-f]{16}|\.?cargo/git/checkouts)/([^/]+)/`),
+	anyOf(`/([^/]+)@v\d+\.\d+\.\d+[^/]*/`), // Go modules
 }
 
 var (
-	vendorFolder = regexp.MustCompile(`(?i)^_?(third|3rd)[_-]?part(y|ies)$|^vendored$`)
+	vendorFolder = anyOf(`(?i)^_?(third|3rd)[_-]?part(y|ies)$|^vendored$`)
 	// A product may use these words too, as for a USB class or for the driver of an external memory.
-	likelyVendorFolder = regexp.MustCompile(`(?i)^(vendors?|externals?|extern|deps|dependencies)$`)
+	likelyVendorFolder = anyOf(`(?i)^(vendors?|externals?|extern|deps|dependencies)$`)
 )
 
 // vendoring finds code that was fetched or copied into a project.
@@ -60,8 +62,8 @@ func isWithin(file, folder string) bool {
 }
 
 func (v *vendoring) libraryOf(file string) *library {
-	for _, pattern := range packageFolders {
-		for _, at := range slices.Backward(pattern.FindAllStringSubmatchIndex(file, -1)) {
+	for _, folder := range packageFolders {
+		for _, at := range slices.Backward(folder.Regexp().FindAllStringSubmatchIndex(file, -1)) {
 			if name := file[at[2]:at[3]]; !v.holdsProject(file[:at[1]]) {
 				return v.library(name, "the package "+name)
 			}
@@ -94,7 +96,7 @@ func (v *vendoring) isVendorFolder(elements []string, i int) bool {
 	return holdsLibraries && sourceFolder.MatchString(elements[i-1]) && v.holdsProject(path.Dir(path.Dir(folder)))
 }
 
-var sourceFolder = regexp.MustCompile(`(?i)^(src|sources?|libs?|libraries|include|firmware)$`)
+var sourceFolder = anyOf(`(?i)^(src|sources?|libs?|libraries|include|firmware)$`)
 
 func (v *vendoring) library(key, what string) *library {
 	if v.libraries[key] == nil {

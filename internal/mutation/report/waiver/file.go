@@ -45,7 +45,7 @@ var (
 	// Spreadsheets quote cells and put all sorts between them.
 	entryLine = regexp.MustCompile(`(?i)^["']?(` + idPattern + `)["']?(?:[\s\p{Zs},;:=|#]+(.*))?$`)
 	// A title or the names of columns may come first. Unlike a mistyped id, a word has a vowel and no digit.
-	titleLine = regexp.MustCompile(`(?i)^[^\s,;\d]*[aeiouy\x{80}-\x{10ffff}][^\s,;\d]*(?:[\s,;]|$)`)
+	titleLine = regexp.MustCompile(`^[^\s,;\d]*[aeiouyAEIOUY\x{80}-\x{10ffff}][^\s,;\d]*(?:[\s,;]|$)`)
 )
 
 // ReadFile reads a waiver file. Its errors are for the user.

@@ -8,10 +8,11 @@ package libraries
 //go:generate go run ./generate names.txt.gz
 
 import (
-	"bufio"
 	"bytes"
 	"compress/gzip"
 	_ "embed"
+	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,14 +37,19 @@ const (
 
 // A Library is a set of names.
 type Library struct {
-	names, members map[string]bool
+	names, members []string // sorted
 }
 
 // Defines reports whether the library has a function with that Key.
-func (l *Library) Defines(key string) bool { return l.names[key] }
+func (l *Library) Defines(key string) bool { return has(l.names, key) }
 
 // HasMember reports whether the library has a source or object file with the Stem of file.
-func (l *Library) HasMember(file string) bool { return l.members[Stem(file)] }
+func (l *Library) HasMember(file string) bool { return has(l.members, Stem(file)) }
+
+func has(sorted []string, name string) bool {
+	_, found := slices.BinarySearch(sorted, name)
+	return found
+}
 
 // Get returns one of the libraries above.
 func Get(name string) *Library { return load()[name] }
@@ -52,21 +58,25 @@ func Get(name string) *Library { return load()[name] }
 var packed []byte
 
 var load = sync.OnceValue(func() map[string]*Library {
-	text, err := gzip.NewReader(bytes.NewReader(packed))
+	var text strings.Builder
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	if err == nil {
+		_, err = io.Copy(&text, unpacked)
+	}
 	if err != nil {
 		panic(err) // the file is part of the program
 	}
 	all := map[string]*Library{}
 	var current *Library
-	for lines := bufio.NewScanner(text); lines.Scan(); {
-		switch field, value, _ := strings.Cut(lines.Text(), " "); field {
+	for line := range strings.SplitSeq(text.String(), "\n") {
+		switch field, value, _ := strings.Cut(line, " "); field {
 		case "library":
-			current = &Library{map[string]bool{}, map[string]bool{}}
+			current = &Library{}
 			all[value] = current
 		case "name":
-			current.names[value] = true
+			current.names = append(current.names, value)
 		case "member":
-			current.members[value] = true
+			current.members = append(current.members, value)
 		}
 	}
 	return all
@@ -75,7 +85,11 @@ var load = sync.OnceValue(func() map[string]*Library {
 // Key reduces a symbol to what says whose it is: a C name without the suffix of a copy, or the
 // outermost namespace or class of a C++ one.
 func Key(symbol string) string {
-	name := objfile.Demangle(program.WithoutCloneSuffix(symbol))
+	return KeyOfName(objfile.Demangle(program.WithoutCloneSuffix(symbol)))
+}
+
+// KeyOfName is Key for a name that is demangled and has no suffix.
+func KeyOfName(name string) string {
 	name = strings.TrimPrefix(name, "(anonymous namespace)::")
 	if end := strings.IndexAny(name, ":<(["); end > 0 && !strings.HasPrefix(name, "operator") {
 		return name[:end]
