@@ -1,16 +1,19 @@
 //go:build linux
 
-// Command scale checks that a campaign on over 1 MB of real code, with over 500,000 mutants, fits
-// in 2 GiB. The program is GoogleTest's samples with the whole of GoogleTest, libstdc++ and glibc.
+// Command scale prints what ten times the functions, one function's size, the C++ instantiations or the heap cost.
+// Then it checks that a campaign on over 1 MB of real code, with over 500,000 mutants, fits in 2 GiB. That
+// program is GoogleTest's samples with the whole of GoogleTest, libstdc++ and glibc.
 //
-//	go run ./bench/scale [FLAGS OF goldrun mutate]
+//	go run ./bench/scale [-only growth|large|functions|ifs|instantiations|heap] [-- FLAGS OF goldrun mutate]
 package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
-	"syscall"
+	"slices"
+	"strings"
 	"time"
 
 	"goldrun/bench/peer"
@@ -24,23 +27,39 @@ const (
 )
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
+	only := flag.String("only", "", "run one `part`: growth, large, functions, ifs, instantiations or heap")
+	flag.Parse()
+	if err := run(*only, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench/scale:", err)
 		os.Exit(1)
 	}
 }
 
-func run(flags []string) error {
-	recipe := fixture.GoogleTestSamples()
-	path, err := fixture.Compile(recipe.Name, recipe.Command...)
-	if err != nil {
-		return err
+func run(only string, flags []string) error {
+	chosen := slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return only != "growth" && !strings.Contains(w.grows, only) })
+	if len(chosen) == 0 && only != "large" {
+		return fmt.Errorf("there is no part %q; -help lists them", only)
 	}
 	goldrun, err := peer.BuildGoldrun()
 	if err != nil {
 		return err
 	}
 	defer goldrun.Close()
+	if len(chosen) > 0 {
+		err = printGrowth(goldrun, chosen, flags)
+	}
+	if err == nil && (only == "" || only == "large") {
+		err = checkLarge(goldrun, flags)
+	}
+	return err
+}
+
+func checkLarge(goldrun *peer.Goldrun, flags []string) error {
+	recipe := fixture.GoogleTestSamples()
+	path, err := fixture.Compile(recipe.Name, recipe.Command...)
+	if err != nil {
+		return err
+	}
 	campaign, err := goldrun.Mutate(&peer.Subject{Program: path}, append([]string{"--function", "*", "--mutators", "default,COND,FLAG"}, flags...)...)
 	if err != nil {
 		return err
@@ -52,12 +71,11 @@ func run(flags []string) error {
 			code += len(instruction.Bytes)
 		}
 	}
-	summary, state := campaign.Summary, campaign.State
-	memory := uint64(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
+	summary, memory := campaign.Summary, peakMemory(campaign)
 	fmt.Printf("code         %d bytes in %d functions\n", code, len(campaign.Functions))
 	fmt.Printf("mutants      %d, of which %d reached and %d undecided\n", summary.Mutants, summary.Scored()-summary.NotCovered, summary.Error)
 	fmt.Printf("peak memory  %d MiB\n", memory>>20)
-	fmt.Printf("time         %v, and %v of CPU\n", campaign.Elapsed.Round(time.Second), (state.UserTime() + state.SystemTime()).Round(time.Second))
+	fmt.Printf("time         %v, and %v of CPU\n", campaign.Elapsed.Round(time.Second), cpuTime(campaign).Round(time.Second))
 	switch {
 	case code < leastCode || summary.Mutants < leastMutants:
 		return errors.New("the campaign is too small to show anything")
