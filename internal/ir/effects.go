@@ -84,6 +84,14 @@ func (s SlotSet) Len() (count int) {
 	return count
 }
 
+// CountBelow returns how many slots of the set are lower than one.
+func (s SlotSet) CountBelow(slot Slot) (count int) {
+	for _, word := range s[:slot/64] {
+		count += bits.OnesCount64(word)
+	}
+	return count + bits.OnesCount64(s[slot/64]&(1<<(slot%64)-1))
+}
+
 // First returns the lowest slot of the set, or CPUSlots if it is empty.
 func (s SlotSet) First() Slot {
 	for slot := range s.All() {

@@ -96,9 +96,7 @@ type Call struct{ From, Target ir.Address }
 // Calls is much cheaper than Graph.
 func (f *Function) Calls() []Call {
 	var calls []Call
-	g := f.graph(0)
-	for i := range g.Instructions {
-		in := &g.Instructions[i]
+	for _, in := range f.walk(0).steps {
 		if in.Direct && in.Linked {
 			calls = append(calls, Call{in.Addr, in.To.PC()})
 		}

@@ -27,7 +27,8 @@ type walk struct {
 	mapped     objfile.Mappings
 	pads       objfile.Spans[ir.Address] // landing pads by call site
 
-	steps    map[ir.Address]*step
+	steps    []*step   // in the order that they were found
+	starts   []bool    // whether each byte of bounds starts a step
 	use      []byteUse // of each byte of bounds
 	leaders  map[ir.Address]bool
 	literals map[ir.Address]*Literal
@@ -76,7 +77,7 @@ func (o *Object) explore(bounds objfile.Range, mode ir.Mode, options exploreOpti
 		w := &walk{
 			exploreOptions: options, Meanings: newMeanings(o.Arch), object: o, convention: o.Arch.Convention(),
 			bounds: bounds, code: code, mapped: o.mappings(), pads: pads, use: use,
-			steps: map[ir.Address]*step{}, leaders: map[ir.Address]bool{}, literals: map[ir.Address]*Literal{},
+			starts: make([]bool, len(code)), leaders: map[ir.Address]bool{}, literals: map[ir.Address]*Literal{},
 		}
 		w.run(mode)
 		if !w.misread || attempt == attempts {
@@ -148,6 +149,10 @@ func (w *walk) useAt(addr ir.Address) byteUse {
 	return w.use[addr-w.bounds.Start]
 }
 
+func (w *walk) hasStep(addr ir.Address) bool {
+	return w.bounds.Contains(addr) && w.starts[addr-w.bounds.Start]
+}
+
 func (w *walk) mark(r objfile.Range, use byteUse) {
 	for addr := r.Start; addr < r.End; addr++ {
 		if !w.bounds.Contains(addr) {
@@ -172,7 +177,7 @@ func (w *walk) decode(at ir.Location) (isa.Inst, bool) {
 }
 
 func (w *walk) visit(next lead) {
-	if w.steps[next.at.PC()] != nil {
+	if w.hasStep(next.at.PC()) {
 		return
 	}
 	decoded, ok := w.decode(next.at)
@@ -181,7 +186,7 @@ func (w *walk) visit(next lead) {
 		return
 	}
 	s := &step{w.object.place(decoded, next.at.PC()), next.from}
-	w.steps[s.Addr] = s
+	w.steps, w.starts[s.Addr-w.bounds.Start] = append(w.steps, s), true
 	w.mark(objfile.Range{Start: s.Addr, End: s.End()}, usedAsCode)
 	w.noteLiteral(s)
 	w.giveRole(s)
@@ -256,7 +261,7 @@ func (w *walk) callDirectly(s *step) {
 	target, mode := s.To.PC(), s.To.Mode()
 	internal := w.bounds.Contains(target) && target != w.bounds.Start && mode == s.Mode.Entered()
 	if internal && w.openEnded { // it may as well be the next function
-		internal = w.arch.CallsAsJumps(mode) && (w.steps[target] != nil || w.object.continuesFrame(s.To))
+		internal = w.arch.CallsAsJumps(mode) && (w.hasStep(target) || w.object.continuesFrame(s.To))
 	}
 	s.Role, s.Linked = RoleCall, !internal
 	if _, dispatches := w.arch.TableHelper(w.object.Bytes(target), mode); dispatches {

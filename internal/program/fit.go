@@ -19,6 +19,18 @@ import (
 // where the line table has it, and the names that the debug information and the instructions have there.
 // Dates do not count, since a fresh checkout changes them all.
 func (o *Object) Misfit(file string, text []byte) string {
+	key := fitKey{file, string(text)}
+	misfit, known := o.fits.Load(key)
+	if !known {
+		misfit = o.findMisfit(file, text)
+		o.fits.Store(key, misfit)
+	}
+	return misfit.(string)
+}
+
+type fitKey struct{ file, text string }
+
+func (o *Object) findMisfit(file string, text []byte) string {
 	var check *fitCheck
 	for _, u := range o.UnitsOf(file) {
 		if sum, known := u.Checksums()[file]; known {
@@ -60,8 +72,8 @@ type fitCheck struct {
 }
 
 var (
-	macroDefinition = regexp.MustCompile(`(?m)^\s*#\s*define\s+(\w+)`)
-	elseDirective   = regexp.MustCompile(`(?m)^\s*#\s*el(se|if)`)
+	macroDefinition = regexp.MustCompile(`^\s*#\s*define\s+(\w+)`)
+	elseDirective   = regexp.MustCompile(`^\s*#\s*el(se|if)`)
 )
 
 func newFitCheck(o *Object, file string, text []byte) *fitCheck {
@@ -71,16 +83,24 @@ func newFitCheck(o *Object, file string, text []byte) *fitCheck {
 	if !source.IsC(file) {
 		return c
 	}
-	c.tokens, c.hasAlternatives = source.WordsOf(text), elseDirective.Match(text)
+	c.tokens = source.WordsOf(text)
 	first := 0
 	for i, tok := range c.tokens {
 		if tok.Line != c.tokens[first].Line {
 			first = i
 		}
-		c.byLine[tok.Line] = c.tokens[first : i+1]
+		if i+1 == len(c.tokens) || c.tokens[i+1].Line != tok.Line {
+			c.byLine[tok.Line] = c.tokens[first : i+1]
+		}
 	}
-	for _, match := range macroDefinition.FindAllSubmatch(text, -1) {
-		c.macros[string(match[1])] = true
+	for _, line := range c.lines {
+		if !strings.Contains(line, "#") {
+			continue
+		}
+		if match := macroDefinition.FindStringSubmatch(line); match != nil {
+			c.macros[match[1]] = true
+		}
+		c.hasAlternatives = c.hasAlternatives || elseDirective.MatchString(line)
 	}
 	return c
 }
@@ -93,7 +113,7 @@ func (c *fitCheck) against(u *objfile.Unit) string {
 		}
 	}
 	hasByteColumns := strings.HasPrefix(u.Producer(), "GNU C") || strings.Contains(u.Producer(), "clang")
-	var functions []*Function
+	var functions []*Function // with a line that could have changed places
 	for _, row := range u.Rows() {
 		at := row.Value
 		if at.File != c.file || at.Line <= 0 {
@@ -105,7 +125,8 @@ func (c *fitCheck) against(u *objfile.Unit) string {
 		if hasByteColumns && !c.hasTokenAt(at) {
 			return fmt.Sprintf("line %d has changed", at.Line)
 		}
-		if f := c.object.FunctionAt(row.Start); f != nil && (functions == nil || f != functions[len(functions)-1]) {
+		f := c.object.FunctionAt(row.Start)
+		if f != nil && (functions == nil || f != functions[len(functions)-1]) && c.namedInstead(at.Line, nil, f) != "" {
 			functions = append(functions, f)
 		}
 	}
@@ -207,9 +228,6 @@ func (c *fitCheck) knows(word string) bool {
 // checkReferents finds statements of one shape that have changed places: the code of a line uses one
 // variable or function, and its text names another, which the code there does not use.
 func (c *fitCheck) checkReferents(f *Function) string {
-	if len(c.tokens) == 0 {
-		return ""
-	}
 	g := f.graph(0)
 	g.findLiveness(0, ir.EverySlot)
 	g.findAddresses()
@@ -238,7 +256,7 @@ func (c *fitCheck) checkReferents(f *Function) string {
 func (c *fitCheck) namedInstead(line int, used []string, f *Function) (other string) {
 	tokens, declared := c.byLine[line], c.unit.Declarations()
 	isWhole := tokens.Is(len(tokens)-1, ";") && !tokens.Is(0, "return")
-	if !isWhole || !c.isPlain(tokens) || slices.ContainsFunc(used, func(name string) bool { return !declared.Known[name] }) {
+	if !isWhole || !declared.Global[tokens[0].Text] || !c.isPlain(tokens) || slices.ContainsFunc(used, func(name string) bool { return !declared.Known[name] }) {
 		return ""
 	}
 	for i, tok := range tokens {
@@ -247,7 +265,7 @@ func (c *fitCheck) namedInstead(line int, used []string, f *Function) (other str
 			return ""
 		case f.Optimised() && tok.IsName() && i > 0:
 			return "" // the optimiser sees through pointers, and moves loads between lines
-		case i == 0 && tokens.Is(1, "=", "(", "++", "--", "+=", "-=", "|=", "&=") && declared.Global[tok.Text] && !declared.Local[tok.Text]:
+		case i == 0 && tokens.Is(1, "=", "(", "++", "--", "+=", "-=", "|=", "&=") && !declared.Local[tok.Text]:
 			other = tok.Text
 		}
 	}

@@ -115,9 +115,18 @@ func (o *Object) findFunctions() []*Function {
 // temporaryFile matches the names that compiler drivers give their intermediate files.
 var temporaryFile = regexp.MustCompile(`^cc\w{6}\.|-[0-9a-f]{6}\.o$|\.ltrans\d+|^ld-temp\.o$|^<artificial>$`)
 
+func memberOf(file string) string {
+	member := path.Base("/" + strings.ReplaceAll(file, `\`, "/"))
+	if member == "/" || temporaryFile.MatchString(member) {
+		return ""
+	}
+	return member
+}
+
 func (o *Object) namedFunctions() []*Function {
 	var functions []*Function
 	var last *Function
+	var listedUnder, member string
 	sizedEnd := ir.Address(0) // the furthest end that a symbol has stated
 	for _, symbol := range o.Symbols() {
 		code, isCode := o.CodeRange(symbol.Addr)
@@ -150,12 +159,12 @@ func (o *Object) namedFunctions() []*Function {
 		next := &Function{
 			Object: o, Range: objfile.Range{Start: symbol.Addr, End: code.End}, Mode: symbol.Mode,
 			Name: functionName(symbol.Name), Symbol: symbol.Name, Local: symbol.Binding == elf.STB_LOCAL,
-			Member: path.Base("/" + strings.ReplaceAll(cmp.Or(mapped.File, symbol.File), `\`, "/")),
 			shared: symbol.Addr < sizedEnd,
 		}
-		if next.Member == "/" || temporaryFile.MatchString(next.Member) {
-			next.Member = ""
+		if file := cmp.Or(mapped.File, symbol.File); file != listedUnder {
+			listedUnder, member = file, memberOf(file)
 		}
+		next.Member = member
 		if symbol.Size > 0 || next.shared {
 			sizedEnd = max(sizedEnd, symbol.Addr+min(symbol.Size, code.End-symbol.Addr))
 			next.End = min(sizedEnd, code.End)

@@ -161,20 +161,33 @@ func (g *Graph) CalleeOf(in *Instruction) string {
 // Graph disassembles the function. The result is the caller's own and is not cached, as a large
 // program's graphs do not all fit in memory.
 func (f *Function) Graph() *Graph {
-	g := f.graph(calleeDepth)
-	g.findLiveness(calleeDepth, f.liveAtReturn().Union(g.untouched()))
+	g := f.Flow()
 	g.findAddresses()
 	return g
 }
 
-// graph builds the blocks, looking depth calls deep to learn which calls return.
-func (f *Function) graph(depth int) *Graph {
+// Flow is a cheaper Graph, which does not know which of its constants are addresses.
+func (f *Function) Flow() *Graph {
+	g := f.graph(calleeDepth)
+	g.findLiveness(calleeDepth, f.liveAtReturn().Union(g.untouched()))
+	return g
+}
+
+// walk finds the instructions, in their order, looking depth calls deep to learn which calls return.
+func (f *Function) walk(depth int) *walk {
 	o := f.Object
-	walk := o.explore(f.Range, f.Mode, exploreOptions{
+	w := o.explore(f.Range, f.Mode, exploreOptions{
 		returns:    func(target ir.Address) bool { return o.callee(target, depth).returns },
 		executed:   o.trace.executedIn(f.Range),
 		fillMapped: f.shared,
 	})
+	slices.SortFunc(w.steps, func(a, b *step) int { return cmp.Compare(a.Addr, b.Addr) })
+	return w
+}
+
+// graph builds the blocks of such a walk.
+func (f *Function) graph(depth int) *Graph {
+	walk := f.walk(depth)
 	g := &Graph{Function: f, Switches: walk.switches, Meanings: walk.Meanings}
 	slices.SortFunc(g.Switches, func(a, b Switch) int { return cmp.Compare(a.Jump, b.Jump) })
 	for _, addr := range slices.Sorted(maps.Keys(walk.literals)) {
@@ -183,8 +196,8 @@ func (f *Function) graph(depth int) *Graph {
 		g.Literals = append(g.Literals, literal)
 	}
 	g.Instructions = make([]Instruction, 0, len(walk.steps))
-	for _, addr := range slices.Sorted(maps.Keys(walk.steps)) {
-		g.Instructions = append(g.Instructions, walk.steps[addr].Instruction)
+	for _, s := range walk.steps {
+		g.Instructions = append(g.Instructions, s.Instruction)
 	}
 	g.cutBlocks(walk.leaders)
 	g.linkBlocks()

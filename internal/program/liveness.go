@@ -51,14 +51,10 @@ type transfer struct {
 
 // findLiveness solves the usual backward equations, with atReturn live in the caller.
 func (g *Graph) findLiveness(depth int, atReturn ir.SlotSet) {
-	transfers := make([][]transfer, len(g.Blocks))
-	for b := range g.Blocks {
-		transfers[b] = make([]transfer, len(g.Blocks[b].Instructions))
-		for i := range transfers[b] {
-			in := &g.Blocks[b].Instructions[i]
-			in.LiveIn = ir.SlotSet{}
-			transfers[b][i] = g.transferOf(in, depth, atReturn)
-		}
+	transfers := make([]transfer, len(g.Instructions))
+	for i := range g.Instructions {
+		in := &g.Instructions[i]
+		in.LiveIn, transfers[i] = ir.SlotSet{}, g.transferOf(in, depth, atReturn)
 	}
 	waiting, isWaiting := make([]int, len(g.Blocks)), make([]bool, len(g.Blocks))
 	for b := range g.Blocks {
@@ -68,7 +64,7 @@ func (g *Graph) findLiveness(depth int, atReturn ir.SlotSet) {
 		b := pop(&waiting)
 		block := &g.Blocks[b]
 		before := block.Instructions[0].LiveIn
-		g.propagate(block, transfers[b])
+		g.propagate(block, transfers[block.Instructions[0].index:])
 		isWaiting[b] = false
 		for _, earlier := range block.Predecessors {
 			if block.Instructions[0].LiveIn != before && !isWaiting[earlier] {
@@ -89,9 +85,9 @@ func (g *Graph) propagate(block *Block, transfers []transfer) {
 		live = ir.EverySlot
 	}
 	for i := len(block.Instructions) - 1; i >= 0; i-- {
-		in, effect := &block.Instructions[i], transfers[i]
-		if pad := g.At(in.Handler); in.Handler != 0 && pad != nil {
-			live = live.Union(pad.LiveIn.Intersect(g.Convention().Saved))
+		in, effect := &block.Instructions[i], &transfers[i]
+		if in.Handler != 0 && g.At(in.Handler) != nil {
+			live = live.Union(g.At(in.Handler).LiveIn.Intersect(g.Convention().Saved))
 		}
 		in.LiveOut = live.Union(effect.leaving)
 		if in.Conditional {
@@ -106,6 +102,9 @@ func (g *Graph) propagate(block *Block, transfers []transfer) {
 
 func (g *Graph) transferOf(in *Instruction, depth int, atReturn ir.SlotSet) transfer {
 	t := transfer{reads: in.Reads, kills: in.Writes}
+	if in.Role == RolePlain && in.Flow != isa.FlowTrap && in.Validity != isa.Undefined {
+		return t
+	}
 	o, convention, target := g.Function.Object, g.Convention(), in.To.PC()
 	var callee summary
 	if in.Calls() {

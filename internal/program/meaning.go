@@ -1,6 +1,8 @@
 package program
 
 import (
+	"sync"
+
 	"goldrun/internal/ir"
 	"goldrun/internal/ir/term"
 	"goldrun/internal/isa"
@@ -155,14 +157,25 @@ func (m *Meaning) Tested() isa.Cond {
 // TestsItself reports whether the instruction compares, and needs no flags for its Test.
 func (m *Meaning) TestsItself() bool { return m.Kind(m.Test()) == ir.Compare }
 
-// effectsOf returns what an instruction reads and writes. Equal instructions share the result.
-func (o *Object) effectsOf(in *isa.Inst) *ir.Effects {
+// effectsCache has what instructions read and write, by their bits and mode. Equal ones share the result.
+type effectsCache struct {
+	lock    sync.RWMutex
+	known   map[uint64]*ir.Effects
+	builder ir.Builder
+}
+
+func (c *effectsCache) of(arch isa.Arch, in isa.Inst) *ir.Effects {
 	key := uint64(in.Bits) | uint64(in.Mode)<<32
-	known, ok := o.effects.Load(key)
-	if !ok {
-		known, _ = o.effects.LoadOrStore(key, new(isa.Meaning(o.Arch, &ir.Builder{}, in, 0).Effects()))
+	c.lock.RLock()
+	effects := c.known[key]
+	c.lock.RUnlock()
+	if effects == nil {
+		c.lock.Lock()
+		defer c.lock.Unlock()
+		effects = new(isa.Meaning(arch, &c.builder, new(in), 0).Effects())
+		c.known[key] = effects
 	}
-	return known.(*ir.Effects)
+	return effects
 }
 
 // InstructionAt decodes what the file holds at a location, with no regard to the code around it.
@@ -171,7 +184,7 @@ func (o *Object) InstructionAt(at ir.Location) Instruction {
 }
 
 func (o *Object) place(decoded isa.Inst, addr ir.Address) Instruction {
-	in := Instruction{Inst: decoded, Effects: o.effectsOf(&decoded), Addr: addr}
+	in := Instruction{Inst: decoded, Effects: o.effects.of(o.Arch, decoded), Addr: addr}
 	in.To, in.Direct = decoded.Target(addr)
 	return in
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/objfile"
 	"goldrun/internal/source"
@@ -28,7 +29,8 @@ type Object struct {
 	functions   func() []*Function
 	hasCounters func() bool
 	summaries   *sync.Map // summaryKey to summary
-	effects     *sync.Map // bits and mode to *ir.Effects
+	effects     *effectsCache
+	fits        *sync.Map // fitKey to string
 }
 
 // Open reads the ELF file at path. Every error means bad input, and is written for the user.
@@ -49,7 +51,7 @@ func withCode(file *objfile.File, err error) (*Object, error) {
 	if file == nil {
 		return nil, err
 	}
-	o := (&Object{readSource: objfile.ReadFile}).withFile(file)
+	o := (&Object{readSource: source.Read, effects: &effectsCache{known: map[uint64]*ir.Effects{}}}).withFile(file)
 	o.origin = o
 	return o, nil
 }
@@ -92,7 +94,7 @@ func (o *Object) derive(change func(*Object)) *Object {
 	change(with)
 	with.sourceText, with.mappings = with.cacheSources(), with.Mappings
 	with.functions, with.hasCounters = sync.OnceValue(with.findFunctions), sync.OnceValue(with.findCounters)
-	with.summaries, with.effects = &sync.Map{}, &sync.Map{}
+	with.summaries, with.fits = &sync.Map{}, &sync.Map{}
 	return with
 }
 

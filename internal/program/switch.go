@@ -191,7 +191,7 @@ func (p *trail) readSwitch(jump *step, destination dispatch, index term.Term) bo
 
 func (w *walk) mayBeCase(target ir.Address, mode ir.Mode) bool {
 	use := w.useAt(target)
-	return target != w.bounds.Start && target%w.arch.Alignment(mode) == 0 && (use == unused || w.steps[target] != nil)
+	return target != w.bounds.Start && target%w.arch.Alignment(mode) == 0 && (use == unused || w.hasStep(target))
 }
 
 // hasPrologueBetween reports whether another function seems to start between jump and target.

@@ -121,8 +121,10 @@ var longOperators = strings.Fields("<<= >>= <=> :: == != <= >= && || << >> -> ++
 
 // IsC reports whether a file's name is one that C and C++ source has.
 func IsC(file string) bool {
-	return slices.Contains(strings.Fields(".c .h .cc .hh .cpp .hpp .cxx .hxx .c++ .h++ .inl .ipp .tcc .ino"), strings.ToLower(path.Ext(file)))
+	return slices.Contains(extensionsOfC, strings.ToLower(path.Ext(file)))
 }
+
+var extensionsOfC = strings.Fields(".c .h .cc .hh .cpp .hpp .cxx .hxx .c++ .h++ .inl .ipp .tcc .ino")
 
 // WithNewlines mends a text whose lines end in a carriage return alone.
 func WithNewlines(text []byte) []byte {

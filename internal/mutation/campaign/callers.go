@@ -69,7 +69,7 @@ func (c *callers) layoutOf(f *program.Function) *callLayout {
 }
 
 func newCallLayout(f *program.Function) *callLayout {
-	graph, convention := f.Graph(), f.Object.Arch.Convention()
+	graph, convention := f.Flow(), f.Object.Arch.Convention()
 	layout := &callLayout{frames: graph.StackFrames(), results: resultsOf(f), afterCalls: map[ir.Address]ir.SlotSet{}}
 	if _, typed := f.ResultSize(); typed {
 		layout.sure = layout.results

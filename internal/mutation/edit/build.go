@@ -191,7 +191,7 @@ func (d *draft) finish(edit *mutation.Edit, alone bool) error {
 			edit.After = d.inPlace(&d.instead[0])
 		}
 	case len(d.before)+len(d.after) == 0:
-		edit.Replacement, edit.After = d.pool.replacement(inst), patch
+		edit.Replacement, edit.After = d.pool.replacement(replacementKey{original.Bits, original.Mode, edit.Mutator}, inst), patch
 	default:
 		edit.Replacement = slices.Concat(d.before, []isa.Inst{inst}, d.after)
 	}

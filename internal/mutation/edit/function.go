@@ -85,7 +85,7 @@ func (f *Function) IsFloating(in *program.Instruction) bool {
 // Pool lets mutants share what they have in common, which is most of their size.
 type Pool struct {
 	texts        map[string]string
-	replacements map[isa.Inst][]isa.Inst
+	replacements map[replacementKey][]isa.Inst
 }
 
 // poolLimit bounds what a pool costs when little is shared.
@@ -93,14 +93,25 @@ const poolLimit = 1 << 15
 
 // NewPool returns an empty pool, for one goroutine.
 func NewPool() *Pool {
-	return &Pool{texts: map[string]string{}, replacements: map[isa.Inst][]isa.Inst{}}
+	return &Pool{texts: map[string]string{}, replacements: map[replacementKey][]isa.Inst{}}
 }
 
 // Text returns an equal text that others may share.
 func (p *Pool) Text(text string) string { return share(p.texts, text, func() string { return text }) }
 
-func (p *Pool) replacement(in isa.Inst) []isa.Inst {
-	return share(p.replacements, in, func() []isa.Inst { return []isa.Inst{in} })
+// replacementKey nearly always decides a replacement, and is much quicker to hash.
+type replacementKey struct {
+	original uint32
+	mode     ir.Mode
+	mutator  string
+}
+
+func (p *Pool) replacement(key replacementKey, in isa.Inst) []isa.Inst {
+	create := func() []isa.Inst { return []isa.Inst{in} }
+	if shared := share(p.replacements, key, create); shared[0] == in {
+		return shared
+	}
+	return create()
 }
 
 func share[K comparable, V any](known map[K]V, key K, create func() V) V {

@@ -92,10 +92,9 @@ func dataAnchor(object *program.Object, address ir.Address) string {
 }
 
 // Fingerprint is the same for copies of one function, wherever each was linked.
-func Fingerprint(of *program.Function) [sha256.Size]byte {
-	f := NewFunction(of, nil)
-	defined, _ := of.Source()
-	parts := []string{of.Identity, path.Clean(defined.File)}
+func (f *Function) Fingerprint() [sha256.Size]byte {
+	defined, _ := f.Function.Source()
+	parts := []string{f.Function.Identity, path.Clean(defined.File)}
 	for i := range f.Instructions {
 		parts = append(parts, f.maskedInstruction(&f.Instructions[i]))
 	}

@@ -30,8 +30,10 @@ type generator struct {
 	pool     *edit.Pool
 	includes func(address ir.Address) bool
 	wanted   func(*mutation.Mutant) bool
-	seen     map[effect]bool
-	mutants  []mutation.Mutant
+	seen     effects
+	// classes has those that are wanted of the set that is proposing.
+	classes Sets
+	mutants []mutation.Mutant
 	// likeSource is set while the mutants are faults of the source. If their set was asked for, and not
 	// only their class, joins is set too, and their changes go into described.
 	likeSource, joins bool
@@ -45,13 +47,32 @@ type effect struct {
 	others  string
 }
 
+// effects is a set. Instructions are slow to hash, and quick to compare.
+type effects map[effectPlace][]isa.Inst
+
+type effectPlace struct {
+	address ir.Address
+	others  string
+}
+
+func (s effects) has(e effect) bool {
+	return slices.Contains(s[effectPlace{e.address, e.others}], e.inst)
+}
+
+func (s effects) add(e effect) {
+	at := effectPlace{e.address, e.others}
+	s[at] = append(s[at], e.inst)
+}
+
+func (g *generator) wants(class isa.Class) bool { return g.classes&setOfClass(class) != 0 }
+
 func newGenerator(f *program.Function, shared *edit.Pool) *generator {
 	return &generator{wording: &wording{authorship: &authorship{plumbing: &plumbing{code: &code{Function: edit.NewFunction(f, shared)}}}}, pool: shared}
 }
 
 // generate runs the sets in a fixed order, so that of two equal proposals the better worded one stays.
 func (g *generator) generate(sets Sets, includes func(address ir.Address) bool) []mutation.Mutant {
-	g.includes, g.seen, g.mutants, g.described = includes, map[effect]bool{}, nil, nil
+	g.includes, g.seen, g.mutants, g.described = includes, effects{}, nil, nil
 	proposers := []struct {
 		set     Sets
 		propose func()
@@ -64,6 +85,9 @@ func (g *generator) generate(sets Sets, includes func(address ir.Address) bool) 
 		for _, p := range proposers {
 			if chosen != (sets&(p.set|All) != 0) || !chosen && sets < firstClass {
 				continue
+			}
+			if g.classes = sets; chosen {
+				g.classes = ^Sets(0)
 			}
 			g.likeSource, g.joins = p.set&(Branch|Default) != 0, chosen
 			p.propose()
@@ -118,11 +142,11 @@ func (g *generator) consider(p proposal, onlyIfLive bool) {
 		}
 		key.others += mutant.ID
 		plain, _ := g.effectOf(mutant.Edits)
-		g.seen[plain] = true
+		g.seen.add(plain)
 	} else if !changes || onlyIfLive && mutant.Equivalent != "" {
 		return
 	}
-	if g.seen[key] {
+	if g.seen.has(key) {
 		return
 	}
 	site := g.At(mutant.Edits[0].Address)
@@ -132,7 +156,7 @@ func (g *generator) consider(p proposal, onlyIfLive bool) {
 		g.consider(proposal{steps: []edit.Step{g.ConditionStep(site, isa.Never)}, sentence: cmp.Or(p.sentence, mutant.Sentence), diff: p.diff}, onlyIfLive)
 		return
 	}
-	if g.seen[key] = true; g.wanted(&mutant) {
+	if g.seen.add(key); g.wanted(&mutant) {
 		mutant.Sentence, mutant.Source = g.pool.Text(cmp.Or(p.sentence, mutant.Sentence)), cmp.Or(p.source, mutant.Source)
 		mutant.Diff = p.diff
 		g.mutants = append(g.mutants, mutant)

@@ -56,6 +56,12 @@ func setOfClass(class isa.Class) Sets { return firstClass << slices.Index(isa.Cl
 // of the variables that they refer to. Mutants share their slices, which callers must not change.
 // It gives up once it has more than mutation.MaxMutants.
 func Generate(targets []scope.Target, sets Sets) []mutation.Mutant {
+	return GenerateAndShow(targets, sets, func(int, *edit.Function) {})
+}
+
+// GenerateAndShow is Generate for a caller that needs the targets' graphs too. It shows each when it has done
+// with it, on any goroutine.
+func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, graph *edit.Function)) []mutation.Mutant {
 	if sets == Plugin {
 		return nil
 	}
@@ -78,6 +84,7 @@ func Generate(targets []scope.Target, sets Sets) []mutation.Mutant {
 				if results[i] = f.generate(sets, targets[i].Includes); sets&(All|setOfClass(isa.Data)) != 0 {
 					variables[i] = f.variables(targets[i].Includes)
 				}
+				show(i, f.Function)
 				total.Add(int64(len(results[i])))
 			}
 		})

@@ -12,18 +12,23 @@ import (
 
 // proposeABI makes the faults of code that was built for another interface: the paper's Table IV.
 func (g *generator) proposeABI() {
-	g.entryArguments()
+	addsWords := g.wants(isa.AddWord)
+	if addsWords {
+		g.entryArguments()
+	}
 	for i := range g.Instructions {
 		switch in := &g.Instructions[i]; {
 		case in.Validity != isa.Defined:
 		case in.Calls():
 			g.callTarget(in)
-			if !in.Conditional && !in.Reads.Overlaps(g.Convention().Passed()) {
+			if addsWords && !in.Conditional && !in.Reads.Overlaps(g.Convention().Passed()) {
 				g.callArguments(in)
 				g.callResult(in)
 			}
 		case in.Role == program.RoleReturn && !in.Conditional:
-			g.returnValue(in)
+			if addsWords {
+				g.returnValue(in)
+			}
 		case !in.IsPlain():
 		case g.swapsBytes(in):
 			g.addIfLive(one(in, g.Form(in).Operator+"->"+g.Form(in).Slip))
@@ -31,7 +36,9 @@ func (g *generator) proposeABI() {
 			if constant := g.Form(in).Constant; constant.Role == isa.Offset && !in.Linked {
 				g.add(g.withConstant(in, int32(constant.Value)+int32(in.Loaded+in.Stored)))
 			}
-			g.byteOrder(in)
+			if addsWords {
+				g.byteOrder(in)
+			}
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package mutator
 
 import (
+	"slices"
+
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation/edit"
 	"goldrun/internal/program"
@@ -17,7 +19,7 @@ func (g *generator) proposeAll() {
 		if in.Linked || !in.IsPlain() {
 			continue // what these would do depends on the layout
 		}
-		for _, spelling := range g.Editor.Mutators(&in.Inst) {
+		for _, spelling := range g.upToLastWanted(g.Editor.Mutators(&in.Inst)) {
 			g.add(one(in, spelling))
 		}
 	}
@@ -29,6 +31,16 @@ func (g *generator) proposeAll() {
 			}
 		}
 	}
+}
+
+// upToLastWanted keeps the unwanted mutators that a wanted one might prove to restate.
+func (g *generator) upToLastWanted(spellings []string) []string {
+	for i, text := range slices.Backward(spellings) {
+		if spelling, err := isa.ParseSpelling(text); err == nil && g.wants(spelling.Class) {
+			return spellings[:i+1]
+		}
+	}
+	return nil
 }
 
 func (g *generator) allConditions(in *program.Instruction) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,11 +11,9 @@ import (
 
 	"goldrun/internal/mutation"
 	"goldrun/internal/program"
+	"goldrun/internal/source"
 	"goldrun/internal/textfile"
 )
-
-// maxSourceSize is well above SQLite's amalgamation.
-const maxSourceSize = 32 << 20
 
 // PathRule moves source files from the folder where a program was built to where they are now.
 type PathRule struct{ Old, New string }
@@ -122,7 +119,7 @@ func (f *File) load(use fileUse, open func(string) *program.Object) {
 	if len(f.Lines()) < use.lastLine {
 		f.Misfit = fmt.Sprintf("the program has code on line %d, and the file ends before that", use.lastLine)
 	}
-	data := ReadSourceBytes(f.Path)
+	data, _ := source.Read(f.Path)
 	for _, name := range use.objects {
 		if object := open(name); object != nil && f.Misfit == "" {
 			f.Misfit = object.Misfit(cmp.Or(f.CompiledAs, f.Path), data)
@@ -161,28 +158,13 @@ func (r *Report) Misfits(view View) (sentences []string) {
 	return sentences
 }
 
-// isSource guards against debug information that names a pipe or a device.
-func isSource(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.Mode().IsRegular() && info.Size() <= maxSourceSize
-}
-
 // ReadSource returns a source file's text, or "".
 func ReadSource(name string) string {
-	if !isSource(name) {
+	if !source.Exists(name) {
 		return ""
 	}
 	text, _ := textfile.Read(name)
 	return text
-}
-
-// ReadSourceBytes returns a source file as the compiler read it, or nil. Checksums and columns count its bytes.
-func ReadSourceBytes(name string) []byte {
-	if !isSource(name) {
-		return nil
-	}
-	data, _ := os.ReadFile(name)
-	return data
 }
 
 // Lines returns the file's lines. Line 1 is at index 0.

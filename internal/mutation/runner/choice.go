@@ -18,7 +18,10 @@ import (
 
 // choiceOf reads which mutants a campaign wants. print takes what its plug-ins print.
 func choiceOf(c *spec.Campaign, review *Review, print func(line string)) (choice suite.Choice, err error) {
-	choice = suite.Choice{Scope: c.Scope, DebugFiles: c.Shared.Machine.DebugFiles, Table: c.Table, ReadSource: review.readSource}
+	choice = suite.Choice{Scope: c.Scope, DebugFiles: c.Shared.Machine.DebugFiles, Table: c.Table}
+	if len(review.rules) > 0 { // otherwise the choice shares what it finds out of the programs with the runs
+		choice.ReadSource = review.readSource
+	}
 	choice.SkippedMacros, choice.KeepMacros = c.SkippedMacros, c.KeepMacros
 	choice.Scope.Sysroot = c.Shared.Machine.Sysroot
 	if choice.Sets, err = mutator.ParseSets(c.Mutators); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"io/fs"
 
 	"goldrun/internal/hostpath"
 	"goldrun/internal/journal"
@@ -13,6 +12,7 @@ import (
 	"goldrun/internal/mutation/report/waiver"
 	"goldrun/internal/mutation/report/web"
 	"goldrun/internal/mutation/spec"
+	"goldrun/internal/source"
 	"goldrun/internal/terminal"
 )
 
@@ -58,10 +58,7 @@ func (v *Review) source(path string) string {
 }
 
 func (v *Review) readSource(path string) ([]byte, error) {
-	if data := report.ReadSourceBytes(report.Remap(path, v.rules)); len(data) > 0 {
-		return data, nil
-	}
-	return nil, fs.ErrNotExist
+	return source.Read(report.Remap(path, v.rules))
 }
 
 // publisher writes a campaign's folder.

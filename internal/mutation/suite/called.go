@@ -52,7 +52,7 @@ func markReachable(object *program.Object, pending []ir.Address, reachable map[*
 			continue
 		}
 		reachable[function] = true
-		graph := function.Graph()
+		graph := function.Flow()
 		for i := range graph.Instructions {
 			in := &graph.Instructions[i]
 			if target := in.To.PC(); in.Direct && !function.Contains(target) {

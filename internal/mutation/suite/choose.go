@@ -3,14 +3,13 @@ package suite
 import (
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/campaign"
+	"goldrun/internal/mutation/edit"
 	"goldrun/internal/mutation/mutator"
 	"goldrun/internal/mutation/plugin"
 	"goldrun/internal/mutation/report"
@@ -52,7 +51,7 @@ func (s *Suite) Choose(choice Choice) error {
 		return err
 	}
 	var mutants []mutation.Mutant
-	var functions []*program.Function
+	var functions []function
 	if choice.Table != "" {
 		mutants, functions, err = s.fromTable(choice, libraries)
 	} else {
@@ -62,7 +61,6 @@ func (s *Suite) Choose(choice Choice) error {
 		return errTooManyMutants
 	}
 	if err == nil {
-		spareMemory(len(mutants))
 		s.merge(mutants, functions)
 	}
 	return err
@@ -145,7 +143,7 @@ func attachDebugFile(objects []*program.Object, path string) (first error) {
 	return first
 }
 
-func (s *Suite) generate(choice Choice, libraries []*program.Object) ([]mutation.Mutant, []*program.Function, error) {
+func (s *Suite) generate(choice Choice, libraries []*program.Object) ([]mutation.Mutant, []function, error) {
 	selection, err := scope.Choose(s.programs, libraries, choice.Scope)
 	if err != nil {
 		return nil, nil, err
@@ -169,11 +167,12 @@ func (s *Suite) generate(choice Choice, libraries []*program.Object) ([]mutation
 		}
 	}
 
-	var functions []*program.Function
+	var chosen []*program.Function
 	for _, target := range selection.Targets {
-		functions = append(functions, target.Function)
+		chosen = append(chosen, target.Function)
 	}
-	mutants := mutator.Generate(selection.Targets, choice.Sets)
+	functions := newFunctions(chosen)
+	mutants := mutator.GenerateAndShow(selection.Targets, choice.Sets, func(target int, graph *edit.Function) { functions[target].take(graph) })
 	if choice.Sets == mutator.Default && !choice.KeepMacros {
 		var note string
 		if mutants, note = choice.leaveOutMacros(mutants); note != "" {
@@ -187,7 +186,7 @@ func (s *Suite) generate(choice Choice, libraries []*program.Object) ([]mutation
 	mutants = slices.DeleteFunc(mutants, editsPackedData)
 	if len(mutants) == 0 {
 		return nil, nil, fmt.Errorf("%w: these mutators find nothing in %s; try --mutators all, or choose other code with --function",
-			scope.ErrNothingToMutate, listNames(functions))
+			scope.ErrNothingToMutate, listNames(chosen))
 	}
 	return mutants, functions, nil
 }
@@ -211,7 +210,7 @@ func listNames(functions []*program.Function) string {
 	return strings.Join(names, ", ")
 }
 
-func (s *Suite) fromTable(choice Choice, libraries []*program.Object) ([]mutation.Mutant, []*program.Function, error) {
+func (s *Suite) fromTable(choice Choice, libraries []*program.Object) ([]mutation.Mutant, []function, error) {
 	text, err := textfile.Read(choice.Table)
 	if err != nil {
 		return nil, nil, err
@@ -248,17 +247,7 @@ func (s *Suite) fromTable(choice Choice, libraries []*program.Object) ([]mutatio
 			seen[function], functions = true, append(functions, function)
 		}
 	}
-	return mutants, functions, nil
+	return mutants, newFunctions(functions), nil
 }
 
 func functionOf(edit *mutation.Edit) *program.Function { return edit.Object.FunctionAt(edit.Address) }
-
-// spareMemory keeps the heap of a large campaign from doubling between collections, as is Go's
-// default, and gives back what is free. That costs CPU time, so small campaigns and those who have set GOGC are left alone.
-func spareMemory(mutants int) {
-	const largeCampaign, growthPercent = 250_000, 25
-	if mutants > largeCampaign && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(growthPercent)
-		debug.FreeOSMemory()
-	}
-}

@@ -52,7 +52,8 @@ func (s *Suite) Rebuild(choice Choice, r *report.Report, wanted *report.Mutant) 
 	if target := recompose(slices.Concat(s.programs, libraries), r, wanted); target != nil {
 		s.Targets, s.functions = []campaign.Target{target}, nil
 		if holder := functionOf(&target[0].Edits[0]); holder != nil {
-			s.functions = []function{newFunction(holder)}
+			s.functions = newFunctions([]*program.Function{holder})
+			s.functions[0].complete()
 		}
 		return target, nil
 	}

@@ -5,30 +5,12 @@ import (
 	"hash/maphash"
 	"slices"
 
-	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/campaign"
-	"goldrun/internal/mutation/edit"
 	"goldrun/internal/mutation/report"
 	"goldrun/internal/program"
 )
-
-// function is one that is mutated.
-type function struct {
-	*program.Function
-	code         report.Code
-	instructions []ir.Address
-}
-
-func newFunction(from *program.Function) function {
-	graph := from.Graph()
-	f := function{Function: from, code: report.CodeOf(graph), instructions: make([]ir.Address, len(graph.Instructions))}
-	for i := range graph.Instructions {
-		f.instructions[i] = graph.Instructions[i].Addr
-	}
-	return f
-}
 
 // unit is the functions of one name in one object.
 type unit struct {
@@ -41,7 +23,6 @@ type fingerprints struct {
 	severalObjects bool
 	ofFunctions    map[*program.Function]fingerprint
 	ofVariables    map[unit]uint64
-	variants       map[[sha256.Size]byte][][]program.Referent
 }
 
 type fingerprint struct {
@@ -51,10 +32,8 @@ type fingerprint struct {
 	data    uint64
 }
 
-func newFingerprints(mutants []mutation.Mutant, functions []*program.Function) *fingerprints {
-	f := &fingerprints{
-		ofFunctions: map[*program.Function]fingerprint{}, ofVariables: map[unit]uint64{}, variants: map[[sha256.Size]byte][][]program.Referent{},
-	}
+func newFingerprints(mutants []mutation.Mutant, functions []function) *fingerprints {
+	f := &fingerprints{ofFunctions: map[*program.Function]fingerprint{}, ofVariables: map[unit]uint64{}}
 	seed := maphash.MakeSeed()
 	for i := range mutants {
 		m := &mutants[i]
@@ -63,29 +42,23 @@ func newFingerprints(mutants []mutation.Mutant, functions []*program.Function) *
 			f.ofVariables[unit{m.Edits[0].Object, m.Function}] += maphash.String(seed, m.ID+m.Source.File)
 		}
 	}
-	for _, function := range functions {
-		f.severalObjects = f.severalObjects || function.Object != functions[0].Object
+	variants := map[[sha256.Size]byte][][]program.Referent{}
+	for i := range functions {
+		function := &functions[i]
+		function.load()
+		known := variants[function.digest]
+		variant := slices.IndexFunc(known, func(other []program.Referent) bool { return program.SameReferents(function.referents, other) })
+		if variant < 0 {
+			variant, variants[function.digest] = len(known), append(known, function.referents)
+		}
+		f.ofFunctions[function.Function] = fingerprint{code: function.digest, variant: variant}
 	}
 	return f
 }
 
-func (f *fingerprints) ofFunction(function *program.Function) fingerprint {
-	known, ok := f.ofFunctions[function]
-	if !ok && f.severalObjects {
-		known = fingerprint{code: edit.Fingerprint(function)}
-		referents, variants := function.Graph().Referents(), f.variants[known.code]
-		known.variant = slices.IndexFunc(variants, func(other []program.Referent) bool { return program.SameReferents(referents, other) })
-		if known.variant < 0 {
-			known.variant, f.variants[known.code] = len(variants), append(variants, referents)
-		}
-		f.ofFunctions[function] = known
-	}
-	return known
-}
-
 func (f *fingerprints) ofMutant(m *mutation.Mutant) fingerprint {
 	if function := functionOf(&m.Edits[0]); function != nil {
-		return f.ofFunction(function)
+		return f.ofFunctions[function]
 	}
 	return fingerprint{data: f.ofVariables[unit{m.Edits[0].Object, m.Function}]}
 }
@@ -97,14 +70,14 @@ func (f *fingerprints) ofMutant(m *mutation.Mutant) fingerprint {
 // the ids of the instructions that they have in common. Functions are therefore copies only if all
 // their code is the same and refers to the same functions and variables. An id that is taken is made
 // unique by its object's name.
-func (s *Suite) merge(mutants []mutation.Mutant, functions []*program.Function) {
+func (s *Suite) merge(mutants []mutation.Mutant, functions []function) {
 	fingerprints := newFingerprints(mutants, functions)
 	type identity struct {
 		id, name    string
 		fingerprint fingerprint
 	}
-	s.Targets, s.copies = nil, map[campaign.Place][]campaign.Place{}
-	targets, taken := map[identity]int{}, map[string]bool{}
+	s.Targets, s.copies = make([]campaign.Target, 0, len(mutants)), map[campaign.Place][]campaign.Place{}
+	targets, taken := map[identity]int{}, make(map[string]bool, len(mutants))
 	for i := range mutants {
 		m := &mutants[i]
 		key := identity{m.ID, m.Name, fingerprints.ofMutant(m)}
@@ -119,7 +92,9 @@ func (s *Suite) merge(mutants []mutation.Mutant, functions []*program.Function) 
 		for taken[m.ID] {
 			m.ID = report.VersionID(m.ID, m.Edits[0].Object.Name, m.Name)
 		}
-		targets[key], taken[m.ID] = len(s.Targets), true
+		if taken[m.ID] = true; fingerprints.severalObjects {
+			targets[key] = len(s.Targets)
+		}
 		s.Targets = append(s.Targets, campaign.Target{m})
 	}
 
@@ -128,22 +103,23 @@ func (s *Suite) merge(mutants []mutation.Mutant, functions []*program.Function) 
 	s.noteVersions()
 }
 
-func (s *Suite) mergeFunctions(functions []*program.Function, fingerprints *fingerprints) {
+func (s *Suite) mergeFunctions(functions []function, fingerprints *fingerprints) {
 	s.functions = nil
 	firsts := map[fingerprint]int{}
 	for _, function := range functions {
-		key := fingerprints.ofFunction(function)
+		key := fingerprints.ofFunctions[function.Function]
 		index, ok := firsts[key]
 		if !ok || s.functions[index].Object == function.Object {
-			firsts[key], s.functions = len(s.functions), append(s.functions, newFunction(function))
+			function.complete()
+			firsts[key], s.functions = len(s.functions), append(s.functions, function)
 			continue
 		}
 		// Copies have the same instructions, but padding and the widths of branches may move them.
-		first, instructions := s.functions[index], function.Graph().Instructions
+		first := s.functions[index]
 		for i, address := range first.instructions {
 			s.noteCopy(
 				campaign.Place{Object: first.Object.Origin(), Address: address},
-				campaign.Place{Object: function.Object.Origin(), Address: instructions[i].Addr})
+				campaign.Place{Object: function.Object.Origin(), Address: function.instructions[i]})
 		}
 	}
 }

@@ -120,7 +120,7 @@ func (s *Suite) Report(results []campaign.Result, input report.Input) (*report.R
 	}
 	input.Objects, input.LeftOut, input.Notes = s.programs, s.leftOut, s.notes
 	for _, function := range s.functions {
-		input.Functions = append(input.Functions, function.code)
+		input.Functions = append(input.Functions, *function.code)
 	}
 	for _, golden := range s.Goldens {
 		test := golden.Test
