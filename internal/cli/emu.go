@@ -54,7 +54,7 @@ func (f *modelFlags) registerEngine(flags *pflag.FlagSet) {
 // check refuses flags that none of the architectures would heed.
 func (f *modelFlags) check(names ...string) error {
 	if *f != (modelFlags{}) && !slices.ContainsFunc(names, arches.HasModels) {
-		return errors.New("--cpu and --engine are for ARM and RISC-V; add --arch arm or --arch rv32")
+		return errors.New("--cpu and --engine are for ARM and RISC-V; add --arch arm, --arch aarch64 or --arch rv32")
 	}
 	return nil
 }

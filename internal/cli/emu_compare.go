@@ -59,6 +59,7 @@ or input, 3 if the emulator or the reference cannot run the probe.`,
   goldrun emu test qemu-user --only 'sse*' --skip mxcsr
   goldrun emu test --command 'build/qemu-x86_64 -cpu max' --cases 2000000 --baseline known.json
   goldrun emu test goldrun --arch arm --cpu cortex-m4 --engine interp
+  goldrun emu test goldrun --arch aarch64
   goldrun emu test goldrun --arch rv32 --cpu rv32imac
   goldrun emu test qemu-user --arch arm --reference-command 'ssh board'
   goldrun emu test --command 'ssh arm-box box64'`,

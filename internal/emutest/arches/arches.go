@@ -7,6 +7,7 @@ import (
 
 	"goldrun/internal/emutest"
 	"goldrun/internal/emutest/aarch32"
+	"goldrun/internal/emutest/aarch64"
 	"goldrun/internal/emutest/guest"
 	"goldrun/internal/emutest/rv32"
 	"goldrun/internal/emutest/x86"
@@ -15,12 +16,12 @@ import (
 
 // Names are the architectures, for a flag's help and for a sentence.
 const (
-	Names        = "i386|amd64|arm|rv32"
-	NamesInWords = "i386, amd64, arm or rv32"
+	Names        = "i386|amd64|arm|aarch64|rv32"
+	NamesInWords = "i386, amd64, arm, aarch64 or rv32"
 )
 
 // CPUHelp describes Options.CPU.
-const CPUHelp = "the CPU `MODEL`: for arm, such as cortex-m4 (default " + aarch32.DefaultCPU + "); for rv32, such as rv32imac (default: every extension)"
+const CPUHelp = "the CPU `MODEL`: for arm, such as cortex-m4 (default " + aarch32.DefaultCPU + "); for aarch64, neoverse-n1 or cortex-a76; for rv32, such as rv32imac (default: every extension)"
 
 // Options are heeded by the architectures that goldrun's own engine runs.
 type Options = guest.Options
@@ -34,6 +35,8 @@ func Open(name string, options Options) (emutest.Arch, error) {
 		return x86.Arch{Long: true}, nil
 	case aarch32.Name, "armhf", "armel", "aarch32":
 		return aarch32.New(aarch32.Options{CPU: options.CPU, Backend: options.Backend, Version: options.Version, Mutate: arm32.Variants})
+	case aarch64.Name, "arm64":
+		return aarch64.New(options)
 	case rv32.Name, "riscv32", "riscv", "risc-v":
 		return rv32.New(options)
 	}

@@ -22,10 +22,11 @@ for arch in i386:-m32 amd64:-m64; do
 done
 
 # Two of ARM's builds are firmware for the memory of QEMU's Cortex-M boards. The others are for Linux.
-for arch in arm armv6m armv8m rv32; do
+for arch in arm armv6m armv8m rv32 aarch64; do
 	read -ra flags <"$arch.flags"
 	placing=-Wl,-Ttext-segment=0x6a5b0000 family=arm cc=arm-none-eabi-gcc
 	[[ $arch != rv32 ]] || family=rv32 cc=riscv64-unknown-elf-gcc
+	[[ $arch != aarch64 ]] || family=aarch64 cc="aarch64-linux-gnu-gcc -mgeneral-regs-only"
 	case $arch in armv6m) placing=-DSHARED=0x20200000 ;; armv8m) placing=-DSHARED=0x10200000 ;; esac
 	$cc "${flags[@]}" "${c[@]/-fcf-protection=none/-fno-jump-tables}" -DARCH_HEADER="\"$family.h\"" -s "$placing" \
 		probe.c "start_$family.S" -lgcc -o "$out/probe-$arch"

@@ -38,8 +38,8 @@ type opener = func(emutest.Platform) (emutest.Target, error)
 
 // Catalog lists the targets that goldrun knows by name.
 func Catalog() []Entry {
-	x86, every := x86Arches(), []string{"i386", "amd64", "arm", "rv32"}
-	i386, amd64, arm, x86AndARM, guests := every[0:1], every[1:2], every[2:3], every[:3], every[2:]
+	x86, every := x86Arches(), []string{"i386", "amd64", "arm", "aarch64", "rv32"}
+	i386, amd64, arm, x86AndARM, guests := every[0:1], every[1:2], every[2:3], every[:4], every[2:]
 	return []Entry{
 		{Name: Native, Summary: "this machine's CPU", Install: "needs Linux on a CPU of that architecture", Arches: x86AndARM, open: openNative},
 		{Name: "qemu-user", Summary: "QEMU's user-mode emulation", Install: "apt install qemu-user", Arches: every, openAt: openQEMUUser},
@@ -143,7 +143,7 @@ func (e Entry) openChosen(platform emutest.Platform) (emutest.Target, error) {
 
 func openNative(platform emutest.Platform) (emutest.Target, error) {
 	host := "amd64"
-	if platform.Name == "arm" {
+	if platform.Name == "arm" || platform.Name == "aarch64" {
 		host = "arm64"
 	}
 	if runtime.GOOS != "linux" || runtime.GOARCH != host || cortexMBoards[platform.CPU] != "" {

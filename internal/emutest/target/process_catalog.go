@@ -16,6 +16,8 @@ func openQEMUUser(path string, platform emutest.Platform) (emutest.Target, error
 	switch platform.Name {
 	case "arm":
 		return openQEMUARM(path, platform)
+	case "aarch64":
+		return openEmulator("qemu-user", platform, "--version", cmp.Or(path, "qemu-aarch64"), "-cpu", platform.CPU)
 	case "rv32":
 		return openQEMURV32(path, platform)
 	}

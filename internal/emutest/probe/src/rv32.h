@@ -11,26 +11,7 @@
 #define UNIT_FLOAT 2
 
 #define AUDIT_ARCH 0x400000f3
-#define SYS_dup2 24 /* dup3, with no flags */
-#define SYS_fcntl 25
-#define SYS_openat 56
-#define SYS_close 57
-#define SYS_read 63
-#define SYS_write 64
-#define SYS_exit_group 94
+#include "linux_generic.h"
 #define SYS_waitid 95
-#define SYS_setitimer 103
-#define SYS_sigaltstack 132
-#define SYS_rt_sigaction 134
-#define SYS_rt_sigreturn 139
-#define SYS_prctl 167
-#define SYS_munmap 215
-#define SYS_clone 220
-#define SYS_mmap 222
-#define SYS_mprotect 226
 #define SYS_cacheflush 259
-
-/* RV32 Linux lacks these three, and system_call makes them from others. */
-#define SYS_fork -1
-#define SYS_open -2
-#define SYS_wait4 -3
+#define SYS_wait4 -3 /* system_call makes it from waitid */

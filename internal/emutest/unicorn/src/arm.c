@@ -6,7 +6,6 @@
 #include "driver.h"
 
 enum { USER_MODE = 0x10, THUMB = 0x20 };
-enum { SUPERVISOR_CALL = 2, PREFETCH_ABORT, DATA_ABORT, BREAKPOINT = 7 }; /* Unicorn's interrupts */
 
 static const struct { const char *name; int model; } models[] = {
 	{"arm7tdmi", UC_CPU_ARM_TI925T}, {"arm926", UC_CPU_ARM_926}, {"arm1176", UC_CPU_ARM_1176},
@@ -36,7 +35,7 @@ static void start(const char *name) {
 
 static uint64_t next_instruction(void) { return get(UC_ARM_REG_PC) | !!(get(UC_ARM_REG_CPSR) & THUMB); }
 
-static int signal_for(struct event *e) {
+int arm_signal_for(struct event *e) {
 	if (e->kind != INTERRUPT) return e->kind == INVALID ? SIGILL : SIGSEGV;
 	switch (e->number) {
 	case SUPERVISOR_CALL: return 0;
@@ -81,5 +80,5 @@ static void enter_handler(const struct signal *signal) {
 }
 
 struct architecture arm_architecture(void) {
-	return (struct architecture){4, UC_ARM_REG_R0, start, next_instruction, signal_for, decode_call, enter_handler, NULL};
+	return (struct architecture){4, UC_ARM_REG_R0, start, next_instruction, arm_signal_for, decode_call, enter_handler, NULL};
 }

@@ -102,11 +102,12 @@ static uint64_t load(const char *path, const char *model) {
 	size_t size = fread(file, 1, sizeof file, stream);
 	fclose(stream);
 	unsigned machine = ((const Elf32_Ehdr *)file)->e_machine;
-	if (size == sizeof file || memcmp(file, ELFMAG, SELFMAG) || (machine != EM_ARM && machine != EM_386 && machine != EM_X86_64))
-		fail(path, "it is not one of goldrun's programs");
-	cpu = machine == EM_ARM ? arm_architecture() : x86_architecture(machine == EM_X86_64 ? 8 : 4);
+	if (machine == EM_ARM) cpu = arm_architecture();
+	if (machine == EM_AARCH64) cpu = aarch64_architecture();
+	if (machine == EM_386 || machine == EM_X86_64) cpu = x86_architecture(machine == EM_X86_64 ? 8 : 4);
+	if (size == sizeof file || memcmp(file, ELFMAG, SELFMAG) || !cpu.start) fail(path, "it is not one of goldrun's programs");
 	cpu.start(model);
-	if (machine == EM_X86_64) LOAD_SEGMENTS(64);
+	if (cpu.word_size == 8) LOAD_SEGMENTS(64);
 	LOAD_SEGMENTS(32);
 }
 

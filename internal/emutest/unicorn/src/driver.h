@@ -27,7 +27,9 @@ struct architecture {
 	void (*leave_handler)(uint64_t stack_top);
 };
 
-struct architecture x86_architecture(unsigned word_size), arm_architecture(void);
+struct architecture x86_architecture(unsigned word_size), arm_architecture(void), aarch64_architecture(void);
+int arm_signal_for(struct event *event);
+enum { SUPERVISOR_CALL = 2, PREFETCH_ABORT, DATA_ABORT, BREAKPOINT = 7 }; /* Unicorn's interrupts on both kinds of ARM */
 
 extern uc_engine *uc;
 extern struct event event;

@@ -1,0 +1,124 @@
+package aarch64
+
+import (
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"goldrun/internal/emutest"
+	"goldrun/internal/emutest/guest"
+	"goldrun/internal/emutest/target"
+	"goldrun/internal/emutest/triage"
+	"goldrun/internal/engine"
+	"goldrun/internal/isa/arm64"
+)
+
+var (
+	caseSeed = flag.Uint64("seed", 1, "the seed of the cases")
+	batches  = flag.Uint64("batches", 0, "how many batches to compare with QEMU, if not just enough to reach every row")
+	only     = flag.String("only", "", "a regular expression for the mnemonics to draw")
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// bench has QEMU as the reference and the engine as the emulator.
+type bench struct {
+	*Arch
+	pair *triage.Pair
+	emutest.Generator
+}
+
+func newBench(t *testing.T, backend engine.Backend) *bench {
+	arch := must(New(guest.Options{Backend: backend}))
+	own := arch.newEngine()
+	own.Verify = true
+	sides := triage.Sides{Arch: arch, Judge: arch.NewJudge(nil, nil), Reference: must(target.Open("qemu-user", arch.Platform())), Emulator: own}
+	pair := must(sides.Start(t.Context()))
+	t.Cleanup(func() { pair.Close() })
+	plan := emutest.Plan{Seed: *caseSeed, Strategy: emutest.Both}
+	if *only != "" {
+		plan.Strategy, plan.Singles = emutest.Assisted, true
+		plan.Chooses = func(in emutest.Instruction) bool { return must(regexp.MatchString("^("+*only+")$", in.Mnemonic)) }
+	}
+	return &bench{arch, pair, must(arch.NewGenerator(t.Context(), plan))}
+}
+
+func (b *bench) describe(trial emutest.Trial) string {
+	var text strings.Builder
+	before := state(trial.Case.State)
+	fmt.Fprintf(&text, "%x: %s\nQEMU: %s; goldrun: %s %s\n", trial.Case.Code, b.Disassemble(trial.Case), trial.Reference.Ending(), trial.Emulated.Ending(), trial.Emulated.Message)
+	fmt.Fprintf(&text, "from nzcv %x, fpcr %#x, fpsr %#x", before.word(offsetFlags)>>28, before.word(offsetFPCR), before.word(offsetFPSR))
+	for _, o := range decode(trial.Case.Code)[0].Operands() {
+		if o.Kind == arm64.General || o.Kind == arm64.Memory {
+			fmt.Fprintf(&text, ", %#x", before.reg(o.Reg))
+		} else if o.Kind < arm64.Immediate {
+			fmt.Fprintf(&text, ", %016x_%016x", before.double(offsetOfVector(o.Reg)+8), before.double(offsetOfVector(o.Reg)))
+		}
+	}
+	for _, difference := range parts.Differences(trial, guest.Uncompared{}) {
+		if check := difference.Check; check.InState {
+			got := trial.Emulated.State[check.Address:][:len(check.Want)]
+			fmt.Fprintf(&text, "\n%s is % x, and should be % x", check.Name, got, check.Want)
+		} else if check.Want != nil {
+			fmt.Fprintf(&text, "\n%s should be % x", check.Name, check.Want)
+		}
+	}
+	return text.String()
+}
+
+// isExpected is narrower than the judge: both sides are the same CPU, under Linux.
+func isExpected(c *emutest.Case, deviation emutest.Deviation) bool {
+	switch leeway(deviation.Conditions >> leewayShift) {
+	case partlyDone, failedExclusive, misalignedAtomic, unpredictable:
+		return true
+	case cacheMaintenance: // QEMU 7.2 lacks this one in user mode
+		return strings.Contains(decode(c.Code)[0].String(), "cvap")
+	case reservedEncoding: // it ignores the fields of an exclusive or ordered access that should be ones, and has msr ssbs
+		return le.Uint32(c.Code)&0x3f000000 == 0x08000000 || le.Uint32(c.Code)&^0xf00 == 0xd503403f || le.Uint32(c.Code)>>26&3 == 3 // no rows yet
+	}
+	return false
+}
+
+func TestEngineAgreesWithQEMU(t *testing.T) {
+	for _, backend := range []engine.Backend{engine.JIT, engine.Interpreter} {
+		t.Run(string(backend), func(t *testing.T) {
+			b, count := newBench(t, backend), *batches
+			if count == 0 {
+				count = uint64(len(rows()))/rowsInTurn + 1
+			}
+			reached, reported, compared := map[string]bool{}, map[string]bool{}, uint64(0)
+			for batch := range count {
+				for _, verdict := range must(b.pair.Examine(t.Context(), b.Batch(batch), nil)) {
+					if verdict.Case == nil {
+						continue
+					}
+					if compared++; !verdict.Case.Expendable {
+						mnemonic, _ := b.Name(verdict.Case)
+						reached[mnemonic] = true
+					}
+					for _, deviation := range verdict.Deviations {
+						if key := deviation.Mnemonic + deviation.Opcode; !reported[key] && !isExpected(verdict.Case, deviation) {
+							reported[key] = true
+							t.Errorf("batch %d: %s", batch, b.describe(verdict.Trial))
+						}
+					}
+				}
+			}
+			if all := count * emutest.BatchSize; compared < all*97/100 {
+				t.Errorf("only %d of %d cases were compared", compared, all)
+			}
+			missed := slices.DeleteFunc(b.Vocabulary(), func(in emutest.Instruction) bool { return reached[in.Mnemonic] })
+			if *batches == 0 && *only == "" && len(missed) > 0 {
+				t.Errorf("no case reached %v", missed)
+			}
+		})
+	}
+}
