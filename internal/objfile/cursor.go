@@ -3,6 +3,8 @@ package objfile
 import (
 	"bytes"
 	"encoding/binary"
+
+	"goldrun/internal/ir"
 )
 
 // A cursor reads little-endian data. Past the end it yields zeros and sets overrun.
@@ -24,6 +26,8 @@ func (c *cursor) fixed(size int) uint64 {
 	c.skip(uint64(size))
 	return binary.LittleEndian.Uint64(value[:])
 }
+
+func (c *cursor) address(size ir.Address) ir.Address { return ir.Address(c.fixed(int(size))) }
 
 func (c *cursor) uleb() uint64 {
 	value, size := binary.Uvarint(c.data)

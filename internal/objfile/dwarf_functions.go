@@ -197,7 +197,7 @@ func (d *declaration) resultType() (size int, floating, known bool) {
 		}
 		switch entry.Tag {
 		case dwarf.TagPointerType, dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:
-			return 4, false, true
+			return int(d.unit.debug.object.PointerSize()), false, true
 		case dwarf.TagBaseType, dwarf.TagEnumerationType:
 			bytes, ok := entry.Val(dwarf.AttrByteSize).(int64)
 			const float = 4 // DW_ATE_float

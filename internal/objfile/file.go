@@ -58,7 +58,8 @@ type File struct {
 	debug       func() *debugInfo
 	imports     func() map[uint32]string           // by slot
 	variables   func() map[ir.Address]*dwarf.Entry // by address
-	relocations func() map[ir.Address]uint32
+	relocations func() map[ir.Address]relocation
+	unwinding   func() map[ir.Address]ir.Address
 }
 
 // A Segment is a program header. The file range of a PT_LOAD segment lies inside File.Data, its
@@ -180,6 +181,7 @@ func (o *File) resetCaches() {
 	o.debug = sync.OnceValue(o.readDebugInfo)
 	o.imports = sync.OnceValue(o.readImports)
 	o.variables = sync.OnceValue(o.readVariables)
+	o.unwinding = sync.OnceValue(o.readUnwinding)
 	o.relocations = sync.OnceValue(o.readRelocations)
 }
 
@@ -211,8 +213,8 @@ func (o *File) Section(name string) (Section, bool) {
 
 // SegmentData returns the bytes that the file holds for a segment.
 func (o *File) SegmentData(s Segment) []byte {
-	end := uint64(s.Offset) + uint64(s.FileSize)
-	if end > uint64(len(o.Data)) {
+	end := s.Offset + s.FileSize
+	if end < s.Offset || end > ir.Address(len(o.Data)) {
 		return nil
 	}
 	return o.Data[s.Offset:end:end]
@@ -234,6 +236,14 @@ func (o *File) Bytes(addr ir.Address) []byte {
 		return nil
 	}
 	return o.SegmentData(*segment)[addr-segment.Addr:]
+}
+
+// PointerSize returns the bytes of an address.
+func (o *File) PointerSize() ir.Address {
+	if o.file.Class == elf.ELFCLASS64 {
+		return 8
+	}
+	return 4
 }
 
 // Word returns the 32-bit value that the file holds at addr.

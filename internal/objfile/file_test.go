@@ -103,7 +103,7 @@ func TestBadInputIsExplained(t *testing.T) {
 		"is big-endian":                 read(fixture.Build(t, "big", gccV4T, "-mbig-endian", testdata+"left/util.c")),
 		"is built for 64-bit RISC-V":    read(fixture.Build(t, "wide", gccRISCV, testdata+"left/util.c")),
 		"has no D extension":            read(fixture.Build(t, "double", gccRISCV, "-march=rv32gc -mabi=ilp32d", testdata+"left/util.c")),
-		"is built for AArch64":          edited(16, uint32(elf.EM_AARCH64)<<16|uint32(elf.ET_EXEC)),
+		"is built for PPC":              edited(16, uint32(elf.EM_PPC)<<16|uint32(elf.ET_EXEC)),
 		"truncated: it has 20 bytes":    good.Data[:20],
 		"its section table ends":        good.Data[:len(good.Data)-1],
 		"its segment ends":              edited(good.HeaderTable+fileSizeAt, 1<<30),

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"goldrun/internal/flash"
@@ -23,45 +24,56 @@ func truncated(what string, end uint64, data []byte) error {
 	return fmt.Errorf("is truncated: it has %d bytes, but its %s ends at byte %d; build or copy it again", len(data), what, end)
 }
 
-const (
-	fileHeaderSize    = 52
-	programHeaderSize = 32
-	sectionHeaderSize = 40
-)
+const shortestHeader = 52
 
-// checkHeader accepts the header of a linked little-endian 32-bit file for a guest, and says what else it found.
-func checkHeader(data []byte) (elf.Header32, error) {
-	var header elf.Header32
+// decodeHeader reads the header of either class as the wider one, and gives the sizes that its tables' entries must have.
+func decodeHeader(data []byte, order binary.ByteOrder) (header elf.Header64, programEntry, sectionEntry int, err error) {
+	if elf.Class(data[elf.EI_CLASS]) == elf.ELFCLASS64 {
+		_, err = binary.Decode(data, order, &header)
+		return header, binary.Size(elf.Prog64{}), binary.Size(elf.Section64{}), err
+	}
+	var h elf.Header32
+	_, err = binary.Decode(data, order, &h)
+	return elf.Header64{
+		Type: h.Type, Machine: h.Machine, Entry: uint64(h.Entry), Flags: h.Flags,
+		Phoff: uint64(h.Phoff), Phnum: h.Phnum, Phentsize: h.Phentsize, Shoff: uint64(h.Shoff), Shnum: h.Shnum,
+	}, binary.Size(elf.Prog32{}), binary.Size(elf.Section32{}), err
+}
+
+// checkHeader accepts the header of a linked little-endian file for a guest, and says what else it found.
+func checkHeader(data []byte) (header elf.Header64, err error) {
 	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
 		return header, errors.New(cmp.Or(describeForeignFile(data), "is not an ELF file; give the linker's output"))
 	}
-	if len(data) < fileHeaderSize {
-		return header, truncated("header", fileHeaderSize, data)
+	if len(data) < shortestHeader {
+		return header, truncated("header", shortestHeader, data)
 	}
 	var order binary.ByteOrder = binary.LittleEndian
 	if elf.Data(data[elf.EI_DATA]) == elf.ELFDATA2MSB {
 		order = binary.BigEndian
 	}
-	if _, err := binary.Decode(data, order, &header); err != nil {
+	header, programHeaderSize, sectionHeaderSize, err := decodeHeader(data, order)
+	if err != nil {
 		return header, damaged("%v", err)
 	}
-	programEnd := uint64(header.Phoff) + uint64(header.Phnum)*programHeaderSize
-	sectionEnd := uint64(header.Shoff) + uint64(header.Shnum)*sectionHeaderSize
-	kind, machine := elf.Type(header.Type), elf.Machine(header.Machine)
+	programEnd := min(header.Phoff, math.MaxInt64) + uint64(int(header.Phnum)*programHeaderSize)
+	sectionEnd := min(header.Shoff, math.MaxInt64) + uint64(int(header.Shnum)*sectionHeaderSize)
+	kind, machine, class := elf.Type(header.Type), elf.Machine(header.Machine), elf.Class(data[elf.EI_CLASS])
+	wanted, runs := guests.Classes[machine]
 	switch {
-	case !guests.Runs(machine):
+	case !runs:
 		return header, fmt.Errorf("is built for %s, and goldrun runs %s; build it with %s", machineName(machine), guests.Names, guests.Compilers)
 	case order == binary.BigEndian:
 		return header, errors.New("is big-endian, and goldrun runs little-endian code; build it with -mlittle-endian")
-	case elf.Class(data[elf.EI_CLASS]) != elf.ELFCLASS32:
-		return header, fmt.Errorf("is built for 64-bit %s, and goldrun runs %s; build it with %s", machineName(machine), guests.Names, guests.Compilers)
+	case class != wanted:
+		return header, fmt.Errorf("is built for %d-bit %s, and goldrun runs %s; build it with %s", 32*class, machineName(machine), guests.Names, guests.Compilers)
 	case kind == elf.ET_REL:
 		return header, errors.New("is an object file, which cannot run; link it with its tests and give that program")
 	case kind == elf.ET_CORE:
 		return header, errors.New("is a core dump; give the program that made it")
 	case kind != elf.ET_EXEC && kind != elf.ET_DYN:
 		return header, damaged("its type is %#x", header.Type)
-	case header.Phnum > 0 && header.Phentsize != programHeaderSize:
+	case header.Phnum > 0 && int(header.Phentsize) != programHeaderSize:
 		return header, damaged("its program headers have %d bytes each", header.Phentsize)
 	case programEnd > uint64(len(data)):
 		return header, truncated("program header table", programEnd, data)
@@ -78,7 +90,7 @@ func machineName(machine elf.Machine) string {
 	case elf.EM_386:
 		return "32-bit x86"
 	case elf.EM_AARCH64:
-		return "AArch64 (64-bit ARM)"
+		return "AArch64"
 	case elf.EM_RISCV:
 		return "RISC-V"
 	}

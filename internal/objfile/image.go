@@ -173,7 +173,7 @@ func (o *File) describeAs(linked *File) error {
 // withoutHeaders leaves out the ELF header and its padding, which a linker may put at the start of a
 // segment and no programmer writes.
 func (o *File) withoutHeaders(s Segment) Segment {
-	if o.flashed != nil || s.Offset >= fileHeaderSize || s.Type != elf.PT_LOAD || len(o.Sections) == 0 {
+	if o.flashed != nil || s.Offset >= shortestHeader || s.Type != elf.PT_LOAD || len(o.Sections) == 0 {
 		return s
 	}
 	skipped := s.FileSize

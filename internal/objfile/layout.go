@@ -13,7 +13,10 @@ import (
 	"goldrun/internal/isa"
 )
 
+// addressSpace bounds where a file is linked. A 64-bit one has far more room once it is loaded.
 const addressSpace = 1 << 32
+
+func fitsBelow(limit, start, size uint64) bool { return start <= limit && size <= limit-start }
 
 func (o *File) readSegments() error {
 	loadable := false
@@ -28,12 +31,15 @@ func (o *File) readSegments() error {
 			switch end := header.Off + header.Filesz; {
 			case header.Filesz == 0:
 				segment.Offset = min(segment.Offset, ir.Address(len(o.Data)))
-			case end > uint64(len(o.Data)):
+			case !fitsBelow(uint64(len(o.Data)), header.Off, header.Filesz):
 				return truncated("segment", end, o.Data)
 			case header.Filesz > header.Memsz:
 				return damaged("the segment at %#x is larger in the file than in memory", header.Vaddr)
 			}
-			if header.Vaddr+header.Memsz > addressSpace || header.Paddr+header.Filesz > addressSpace {
+			if o.file.Class == elf.ELFCLASS64 && header.Vaddr >= addressSpace {
+				return fmt.Errorf("is linked at %#x, and goldrun loads what is linked below 4 GiB; link it with -pie or -static-pie", header.Vaddr)
+			}
+			if !fitsBelow(addressSpace, header.Vaddr, header.Memsz) || !fitsBelow(addressSpace, header.Paddr, header.Filesz) {
 				return damaged("the segment at %#x has %d bytes, which pass the end of memory", header.Vaddr, header.Memsz)
 			}
 			loadable = true
@@ -51,7 +57,7 @@ func (o *File) readSegments() error {
 func (o *File) readSections() error {
 	for _, s := range o.file.Sections {
 		threadLocalZeros := s.Flags&elf.SHF_TLS != 0 && s.Type == elf.SHT_NOBITS // takes no addresses
-		if s.Flags&elf.SHF_ALLOC == 0 || s.Size == 0 || threadLocalZeros || s.Addr+s.Size >= addressSpace {
+		if s.Flags&elf.SHF_ALLOC == 0 || s.Size == 0 || threadLocalZeros || !fitsBelow(addressSpace-1, s.Addr, s.Size) {
 			continue
 		}
 		if s.Name == ".text" && s.Type == elf.SHT_NOBITS {
@@ -68,15 +74,15 @@ func (o *File) readSections() error {
 // dynamicValues returns the values of one tag. It reads the segment, as the section table may be gone.
 func (o *File) dynamicValues(tag elf.DynTag) []ir.Address {
 	var values []ir.Address
-	for table := o.segmentOfType(elf.PT_DYNAMIC); len(table) >= 8; table = table[8:] {
-		switch elf.DynTag(binary.LittleEndian.Uint32(table)) {
-		case elf.DT_NULL:
+	for table := (cursor{data: o.segmentOfType(elf.PT_DYNAMIC)}); ; {
+		found, value := elf.DynTag(table.address(o.PointerSize())), table.address(o.PointerSize())
+		switch {
+		case found == elf.DT_NULL || table.overrun:
 			return values
-		case tag:
-			values = append(values, ir.Address(binary.LittleEndian.Uint32(table[4:])))
+		case found == tag:
+			values = append(values, value)
 		}
 	}
-	return values
 }
 
 func (o *File) dynamicValue(tag elf.DynTag) ir.Address {

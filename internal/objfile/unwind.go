@@ -1,89 +1,50 @@
 package objfile
 
 import (
-	"debug/elf"
-	"encoding/binary"
-	"sort"
+	"maps"
+	"slices"
 
 	"goldrun/internal/ir"
 )
 
-// This file reads the tables of the "Exception Handling ABI for the Arm Architecture".
+// The encodings of a pointer in exception tables, as the Linux Standard Base names them.
+const (
+	encodedWhole, encodedULEB   = 0x00, 0x01
+	encodedUint32, encodedInt32 = 0x03, 0x0b
+	encodedUint64, encodedInt64 = 0x04, 0x0c
+	encodedFromHere             = 0x10
+	omitted                     = 0xff
+)
 
-const unwindEntrySize, cannotUnwind = 8, 1
-
-// An unwindIndex is .ARM.exidx: pairs of a function's start and its unwinding data, by address.
-type unwindIndex struct {
-	addr ir.Address
-	data []byte
-}
-
-func (o *File) unwindIndex() unwindIndex {
-	for _, segment := range o.Segments {
-		if segment.Type == elf.PT_ARM_EXIDX {
-			return unwindIndex{segment.Addr, o.SegmentData(segment)}
-		}
+// readUnwinding returns the start of each function that an exception can pass through, with the
+// address of its language-specific data or 0.
+func (o *File) readUnwinding() map[ir.Address]ir.Address {
+	if index := o.unwindIndex(); index.len() > 0 {
+		return o.readUnwindIndex(index)
 	}
-	return unwindIndex{}
+	return o.readFrames()
 }
 
 // UnwoundFunctions returns the starts of the functions that an exception can pass through.
-func (o *File) UnwoundFunctions() (starts []ir.Address) {
-	index := o.unwindIndex()
-	for entry := range index.len() {
-		// An entry that cannot unwind may only mark where the function before it ends.
-		if binary.LittleEndian.Uint32(index.data[entry*unwindEntrySize+4:]) != cannotUnwind {
-			starts = append(starts, index.function(entry))
-		}
-	}
-	return starts
-}
-
-func (x unwindIndex) len() int { return len(x.data) / unwindEntrySize }
-
-// relative reads the 31-bit offset at a byte of the index, and reports whether the word is one.
-func (x unwindIndex) relative(at int) (addr ir.Address, ok bool) {
-	word := binary.LittleEndian.Uint32(x.data[at:])
-	return x.addr + ir.Address(at) + ir.Address(int32(word<<1)>>1), word>>31 == 0 && word != cannotUnwind
-}
-
-func (x unwindIndex) function(entry int) ir.Address {
-	addr, _ := x.relative(entry * unwindEntrySize)
-	return addr &^ 1
-}
+func (o *File) UnwoundFunctions() []ir.Address { return slices.Sorted(maps.Keys(o.unwinding())) }
 
 // LandingPads returns, by call site, where the function's C++ handlers and clean-ups start.
 func (o *File) LandingPads(function Range) Spans[ir.Address] {
-	index := o.unwindIndex()
-	entry := sort.Search(index.len(), func(i int) bool { return index.function(i) >= function.Start })
-	if entry == index.len() || index.function(entry) != function.Start {
+	addr := o.unwinding()[function.Start]
+	if addr == 0 {
 		return nil
 	}
-	addr, ok := index.relative(entry*unwindEntrySize + 4)
+	// This is the language-specific data that gcc and clang share.
 	table := cursor{data: o.Bytes(addr)}
-	if compactModel := table.fixed(4)>>31 != 0; !ok || compactModel {
-		return nil
-	}
-	table.skip(table.fixed(4) >> 24 * 4) // the unwinding instructions
-
-	// What follows is the language-specific data that gcc and clang share.
-	const omitted, uleb128, udata4, sdata4 = 0xff, 0x01, 0x03, 0x0b
 	if table.fixed(1) != omitted { // a base for the pads other than the function
 		return nil
 	}
 	if table.fixed(1) != omitted { // the table of types
 		table.uleb()
 	}
-	number := func() ir.Address { return ir.Address(table.uleb()) }
-	switch table.fixed(1) {
-	case uleb128:
-	case udata4, sdata4:
-		number = func() ir.Address { return ir.Address(table.fixed(4)) }
-	default:
-		return nil
-	}
-	size := table.uleb()
+	encoding, size := table.fixed(1), table.uleb()
 	table.data = table.data[:min(size, uint64(len(table.data)))]
+	number := func() ir.Address { return table.encoded(encoding, o.PointerSize()) }
 
 	var pads Spans[ir.Address]
 	for len(table.data) > 0 {
@@ -98,4 +59,22 @@ func (o *File) LandingPads(function Range) Spans[ir.Address] {
 	}
 	pads.sort()
 	return pads
+}
+
+// encoded reads a number by the low half of a pointer's encoding. It overruns at one that no compiler uses.
+func (c *cursor) encoded(encoding uint64, pointerSize ir.Address) ir.Address {
+	switch encoding % encodedFromHere {
+	case encodedWhole:
+		return c.address(pointerSize)
+	case encodedULEB:
+		return ir.Address(c.uleb())
+	case encodedUint32:
+		return c.address(4)
+	case encodedInt32:
+		return ir.Address(int32(c.fixed(4)))
+	case encodedUint64, encodedInt64:
+		return c.address(8)
+	}
+	c.data, c.overrun = nil, true
+	return 0
 }

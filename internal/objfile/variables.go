@@ -71,7 +71,7 @@ func (o *File) ElementAt(addr ir.Address) (Element, bool) {
 // readVariables returns the entries of the variables that have fixed addresses.
 func (o *File) readVariables() map[ir.Address]*dwarf.Entry {
 	const opAddr, opAddrx = 0x03, 0xa1
-	debug, variables := o.debug(), map[ir.Address]*dwarf.Entry{}
+	debug, variables, size := o.debug(), map[ir.Address]*dwarf.Entry{}, o.PointerSize()
 	if debug.data == nil {
 		return nil
 	}
@@ -87,11 +87,13 @@ func (o *File) readVariables() map[ir.Address]*dwarf.Entry {
 		}
 		if index, length := binary.Uvarint(location[1:]); location[0] == opAddrx && length == len(location)-1 {
 			base, _ := debug.unitHolding(entry.Offset).entry.Val(dwarf.AttrAddrBase).(int64)
-			if at := uint64(base) + 4*index; at < uint64(max(len(debug.addresses)-3, 0)) {
-				variables[ir.Address(binary.LittleEndian.Uint32(debug.addresses[at:]))] = entry
+			table := cursor{data: debug.addresses}
+			table.skip(uint64(base) + uint64(size)*index)
+			if addr := table.address(size); !table.overrun {
+				variables[addr] = entry
 			}
-		} else if location[0] == opAddr && len(location) == 5 {
-			variables[ir.Address(binary.LittleEndian.Uint32(location[1:]))] = entry
+		} else if location[0] == opAddr && len(location) == 1+int(size) {
+			variables[(&cursor{data: location[1:]}).address(size)] = entry
 		}
 	}
 	return variables
@@ -192,7 +194,7 @@ func (d *debugInfo) sizeOfTypeOf(entry *dwarf.Entry, depth int) ir.Address {
 	case entry == nil:
 		return 0
 	case entry.Tag == dwarf.TagPointerType:
-		return 4
+		return d.object.PointerSize()
 	case entry.Val(dwarf.AttrByteSize) != nil:
 		return numberOf(entry, dwarf.AttrByteSize)
 	case entry.Tag == dwarf.TagArrayType:

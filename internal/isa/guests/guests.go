@@ -15,8 +15,8 @@ const (
 	Compilers = "arm-none-eabi-gcc, arm-linux-gnueabihf-gcc or riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32"
 )
 
-// Runs reports whether there is a guest for the 32-bit files of a machine.
-func Runs(machine elf.Machine) bool { return machine == elf.EM_ARM || machine == elf.EM_RISCV }
+// Classes has the machines that there is a guest for, and the class of their files.
+var Classes = map[elf.Machine]elf.Class{elf.EM_ARM: elf.ELFCLASS32, elf.EM_RISCV: elf.ELFCLASS32}
 
 // ForFile returns the instruction set that a file and the flags in its header promise. An error
 // completes a sentence about the file.
