@@ -182,6 +182,8 @@ type Helper struct {
 	Reads, Writes SlotSet
 	// Float, if set, lets a back end use the host's floating point where that is the same.
 	Float *FloatShortcut
+	// Lanes, if set, lets it use the host's vector unit.
+	Lanes *LaneShortcut
 }
 
 // Touches returns the CPU's slots that the helper reads and writes.
@@ -205,10 +207,12 @@ const (
 // FloatShortcut promises that a helper is a plain IEEE 754 operation which leaves its Status alone
 // whenever Status&Mask == Want and no exception but "inexact" can arise: no argument is a NaN or
 // infinite, and the result is exact zero or a number above the smallest normal one, in range.
-// It rounds to nearest even, but for conversions to integers, which round towards zero.
+// It rounds to nearest even, but for conversions to integers, which follow Rounding.
 type FloatShortcut struct {
 	Op         FloatOp
 	Double     bool // whether the floating-point arguments (or else the result) are 64-bit
+	Long       bool // whether the integer of a conversion is
+	Rounding   Rounding
 	Mask, Want uint32
 }
 
@@ -225,9 +229,9 @@ const (
 	FloatMulAdd                      // a * b + c, fused
 	FloatCompare                     // a with b, as Flags: N if less, Z|C if equal, C if greater
 	FloatResize                      // a to the other precision
-	FloatFromSigned                  // the 32-bit integer a
+	FloatFromSigned                  // the integer a
 	FloatFromUnsigned                //
-	FloatToSigned                    // a, to a 32-bit integer
+	FloatToSigned                    // a, to an integer
 	FloatToUnsigned                  //
 )
 

@@ -9,7 +9,6 @@ import (
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
-	"goldrun/internal/isa/arm32/simd"
 )
 
 // Engine is goldrun's engine as a target.
@@ -41,7 +40,7 @@ func (harness) LoadRegisters(into ir.State, from []byte) {
 	cpu.SetAPSR(s.word(offsetPSR))
 	cpu.SetFPSCR(s.word(offsetFPSCR))
 	cpu.State[lift.SlotThreadReadWrite], cpu.State[lift.SlotThreadReadOnly] = s.word(offsetThread), readOnlyThread
-	file, image := (*simd.File)(cpu.State[lift.SlotS0:]), (*[256]byte)(s[offsetVectors:])
+	file, image := (*[64]uint32)(cpu.State[lift.SlotS0:]), (*[256]byte)(s[offsetVectors:])
 	for word := range file {
 		file[word] = le.Uint32(image[4*word:])
 	}
@@ -56,7 +55,7 @@ func (harness) SaveRegisters(from ir.State, into []byte) {
 	s.setWord(offsetPSR, cpu.APSR()|lift.ITBits(cpu.IT())|cpu.State[lift.SlotBigEndian]*psrBigEndian)
 	s.setWord(offsetFPSCR, cpu.FPSCR())
 	s.setWord(offsetThread, cpu.State[lift.SlotThreadReadWrite])
-	file, image := (*simd.File)(cpu.State[lift.SlotS0:]), (*[256]byte)(s[offsetVectors:])
+	file, image := (*[64]uint32)(cpu.State[lift.SlotS0:]), (*[256]byte)(s[offsetVectors:])
 	for word, value := range file {
 		le.PutUint32(image[4*word:], value)
 	}

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"goldrun/internal/emutest/guest/plant"
+	"goldrun/internal/engine/simd"
 	"goldrun/internal/engine/softfloat"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
-	"goldrun/internal/isa/arm32/simd"
 )
 
 func plantedFaults() []fault {

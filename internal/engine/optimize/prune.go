@@ -60,6 +60,8 @@ func (o *Optimizer) pruneBefore(end int, dead overwritten) (int, overwritten) {
 				dead = overwritten{}
 			} else if helper.Effect == ir.OnStatus {
 				dead.slots = dead.slots.Without(ir.SlotRange(helper.Status, 1))
+			} else if helper.Lanes != nil {
+				needed = o.used[index] || !o.on(DeadCode)
 			}
 		case ir.Begin:
 			if o.used[index] {

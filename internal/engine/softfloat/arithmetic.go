@@ -46,6 +46,14 @@ func (s *Status) Mul(f Format, a, b uint64) uint64 {
 	return s.pack(f, product(x, y).narrow())
 }
 
+// MulExtended is Mul, but zero times infinity is two.
+func (s *Status) MulExtended(f Format, a, b uint64) uint64 {
+	if zeroTimesInfinity(s.unpack(f, a), s.unpack(f, b)) {
+		return (a^b)&f.SignBit() | f.powerOfTwo(1)
+	}
+	return s.Mul(f, a, b)
+}
+
 // MulAdd returns a × b + addend, rounded once.
 func (s *Status) MulAdd(f Format, a, b, addend uint64) uint64 {
 	if host := math.FMA(f.toHost(a), f.toHost(b), f.toHost(addend)); f == Double || !halfwayBetweenSingles(host) {
@@ -207,8 +215,8 @@ func (s *Status) fromHost(f Format, host float64, a, b uint64) (result uint64, o
 		result = uint64(math.Float32bits(float32(host)))
 	}
 	magnitude := result &^ f.SignBit()
-	return result, *s&(RoundingMode|Inexact) == Inexact && f.smallestNormal() < magnitude && magnitude < f.infinity() &&
-		!s.wouldFlush(f, a) && !s.wouldFlush(f, b)
+	plain := f != Half && f.smallestNormal() < magnitude && magnitude < f.infinity()
+	return result, plain && *s&(RoundingMode|Inexact) == Inexact && !s.wouldFlush(f, a) && !s.wouldFlush(f, b)
 }
 
 func (s *Status) wouldFlush(f Format, x uint64) bool {

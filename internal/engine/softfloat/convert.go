@@ -1,9 +1,18 @@
 package softfloat
 
 // Convert changes the format of a.
-func (s *Status) Convert(to, from Format, a uint64) uint64 {
-	x := s.unpack(from, a)
-	if !s.alternative(to) || x.class < infinite {
+func (s *Status) Convert(to, from Format, a uint64, mode Rounding) uint64 {
+	own := *s | converting
+	result := own.convert(to, own.unpack(from, a), mode)
+	*s |= own & Exceptions
+	return result
+}
+
+func (s *Status) convert(to Format, x number, mode Rounding) uint64 {
+	switch {
+	case x.class == finite:
+		return s.round(to, x, mode)
+	case x.class == zero || !s.alternative(to):
 		return s.pack(to, x)
 	}
 	*s |= Invalid
@@ -13,41 +22,47 @@ func (s *Status) Convert(to, from Format, a uint64) uint64 {
 	return to.sign(x.negative) | (to.SignBit() - 1)
 }
 
-// Fixed is a fixed-point format of at most 32 bits. An integer has no Fraction.
+// Fixed is a fixed-point format of at most 64 bits. An integer has no Fraction.
 type Fixed struct {
 	Bits, Fraction int
 	Signed         bool
 }
 
+// reach returns the greatest magnitude that a number of a sign can have.
+func (f Fixed) reach(negative bool) uint64 {
+	switch {
+	case f.Signed && negative:
+		return 1 << (f.Bits - 1)
+	case f.Signed:
+		return 1<<(f.Bits-1) - 1
+	case negative:
+		return 0
+	}
+	return 1<<f.Bits - 1
+}
+
 // ToFixed converts a, saturating.
 func (s *Status) ToFixed(to Fixed, from Format, a uint64, mode Rounding) int64 {
 	x := s.unpack(from, a)
-	if x.isNaN() {
+	switch {
+	case x.isNaN():
 		*s |= Invalid
 		return 0
-	}
-	least, most := int64(0), int64(1)<<to.Bits-1
-	if to.Signed {
-		least, most = ^(most >> 1), most>>1
-	}
-	magnitude, inexact := uint64(1)<<(to.Bits+1), false
-	if exponent := x.exponent + to.Fraction; x.class == zero {
+	case x.class == zero:
 		return 0
-	} else if x.class == finite && exponent <= to.Bits {
-		magnitude, inexact = shiftRounding(x.significand, 63-exponent, x.negative, mode)
 	}
-	value := int64(magnitude)
-	if x.negative {
-		value = -value
-	}
-	if value < least || value > most {
+	exponent := x.exponent + to.Fraction
+	magnitude, inexact := shiftRounding(x.significand, max(63-exponent, 0), x.negative, mode)
+	if reach := to.reach(x.negative); x.class == infinite || exponent > 63 || magnitude > reach {
 		*s |= Invalid
-		return min(max(value, least), most)
-	}
-	if inexact {
+		magnitude = reach
+	} else if inexact {
 		*s |= Inexact
 	}
-	return value
+	if x.negative {
+		return -int64(magnitude)
+	}
+	return int64(magnitude)
 }
 
 // FromFixed converts the low bits of a.

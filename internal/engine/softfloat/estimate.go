@@ -1,6 +1,6 @@
 package softfloat
 
-// The estimates and Newton-Raphson steps of Advanced SIMD. They are for singles, with FlushToZero set.
+// The estimates and Newton-Raphson steps of Advanced SIMD.
 
 // reciprocal maps 256..511, which stands for 0.5 to 1, to its reciprocal in 256ths.
 func reciprocal(scaled uint64) uint64 { return (1<<19/(2*scaled+1) + 1) / 2 }
@@ -36,28 +36,28 @@ func UnsignedReciprocalRootEstimate(a uint32) uint32 {
 	return uint32(reciprocalRoot(uint64(a>>23))) << 23
 }
 
-// ReciprocalEstimate is VRECPE.F32.
-func (s *Status) ReciprocalEstimate(a uint64) uint64 {
-	x := s.unpack(Single, a)
+// ReciprocalEstimate gives eight bits of 1 / a.
+func (s *Status) ReciprocalEstimate(f Format, a uint64) uint64 {
+	x := s.unpack(f, a)
 	if x.class != finite {
-		return s.reciprocalOfSpecial(x)
+		return s.reciprocalOfSpecial(f, x)
 	}
-	return s.pack(Single, scaled(x.negative, reciprocal(x.significand>>55), -x.exponent-9))
+	return s.pack(f, scaled(x.negative, reciprocal(x.significand>>55), -x.exponent-9))
 }
 
-// ReciprocalRootEstimate is VRSQRTE.F32.
-func (s *Status) ReciprocalRootEstimate(a uint64) uint64 {
-	x := s.unpack(Single, a)
+// ReciprocalRootEstimate gives eight bits of the reciprocal of a's square root.
+func (s *Status) ReciprocalRootEstimate(f Format, a uint64) uint64 {
+	x := s.unpack(f, a)
 	switch {
 	case x.negative && (x.class == finite || x.class == infinite):
-		return s.invalid(Single)
+		return s.invalid(f)
 	case x.class != finite:
-		return s.reciprocalOfSpecial(x)
+		return s.reciprocalOfSpecial(f, x)
 	}
-	return s.pack(Single, scaled(false, reciprocalRoot(x.significand>>(56-x.exponent&1)), -(x.exponent>>1)-9))
+	return s.pack(f, scaled(false, reciprocalRoot(x.significand>>(56-x.exponent&1)), -(x.exponent>>1)-9))
 }
 
-func (s *Status) reciprocalOfSpecial(x number) uint64 {
+func (s *Status) reciprocalOfSpecial(f Format, x number) uint64 {
 	switch x.class {
 	case zero:
 		*s |= DivideByZero
@@ -65,10 +65,40 @@ func (s *Status) reciprocalOfSpecial(x number) uint64 {
 	case infinite:
 		x.class = zero
 	}
-	return s.pack(Single, x)
+	return s.pack(f, x)
 }
 
-// ReciprocalStep is VRECPS: 2 - a × b.
+// ReciprocalExponent is FRECPX: it inverts the bits of the exponent, short of infinity, and drops the fraction.
+func (s *Status) ReciprocalExponent(f Format, a uint64) uint64 {
+	if x := s.unpack(f, a); x.isNaN() {
+		return s.pack(f, x)
+	}
+	return a&f.SignBit() | min(^a&f.infinity(), f.infinity()-f.smallestNormal())
+}
+
+// FusedReciprocalStep is FRECPS: 2 - a × b, rounded once.
+func (s *Status) FusedReciprocalStep(f Format, a, b uint64) uint64 { return s.fusedStep(f, a, b, 2, 0) }
+
+// FusedReciprocalRootStep is FRSQRTS: (3 - a × b) / 2, rounded once.
+func (s *Status) FusedReciprocalRootStep(f Format, a, b uint64) uint64 {
+	return s.fusedStep(f, a, b, 3, -1)
+}
+
+// fusedStep returns (start - a × b) × 2^scale, and takes zero times infinity for zero.
+func (s *Status) fusedStep(f Format, a, b, start uint64, scale int) uint64 {
+	x, y, first := s.unpack(f, a^f.SignBit()), s.unpack(f, b), scaled(false, start, scale)
+	switch {
+	case x.isNaN() || y.isNaN():
+		return s.pack(f, chooseNaN(x, y))
+	case zeroTimesInfinity(x, y):
+		return s.pack(f, first)
+	}
+	second := product(x, y)
+	second.exponent += scale
+	return s.sum(f, exact{number: first}, second)
+}
+
+// ReciprocalStep is VRECPS, for singles with FlushToZero set: 2 - a × b.
 func (s *Status) ReciprocalStep(a, b uint64) uint64 {
 	return s.Sub(Single, Single.powerOfTwo(1), s.stepProduct(a, b))
 }

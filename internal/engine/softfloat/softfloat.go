@@ -23,11 +23,13 @@ const (
 
 	RoundingMode    Status = 3<<roundingShift | tiesAway
 	FlushToZero     Status = 1 << 24
+	FlushHalf       Status = 1 << 19 // the same for arithmetic on halves
 	DefaultNaN      Status = 1 << 25
-	AlternativeHalf Status = 1 << 26
+	AlternativeHalf Status = 1 << 26 // for Convert alone
 	// TinyAfterRounding takes a result for tiny only if it still is once rounded with no limit on the exponent.
 	TinyAfterRounding Status = 1 << 14
 
+	converting    Status = 1 << 12
 	tiesAway      Status = 1 << 13
 	roundingShift        = 22
 )
@@ -42,6 +44,8 @@ const (
 	TowardNegative
 	TowardZero
 	ToNearestAway
+	// ToOdd truncates, and sets the lowest bit if that loses any. A Status cannot hold it.
+	ToOdd
 )
 
 // Rounding returns the current mode.
@@ -63,7 +67,7 @@ func (s Status) WithRounding(mode Rounding) Status {
 // Format is a floating-point format, named by its size in bits.
 type Format uint8
 
-// The formats. Half serves conversions only.
+// The formats.
 const (
 	Half   Format = 16
 	Single Format = 32
@@ -127,8 +131,16 @@ func scaled(negative bool, magnitude uint64, scale int) number {
 	return number{magnitude << shift, scale + 63 - shift, finite, negative}
 }
 
-func (s *Status) alternative(f Format) bool { return f == Half && *s&AlternativeHalf != 0 }
-func (s *Status) flushes(f Format) bool     { return f != Half && *s&FlushToZero != 0 }
+func (s *Status) alternative(f Format) bool {
+	return f == Half && *s&(AlternativeHalf|converting) == AlternativeHalf|converting
+}
+
+func (s *Status) flushes(f Format) bool {
+	if f == Half {
+		return *s&(FlushHalf|converting) == FlushHalf
+	}
+	return *s&FlushToZero != 0
+}
 
 // unpack is the manual's FPUnpack.
 func (s *Status) unpack(f Format, x uint64) number {
@@ -138,7 +150,9 @@ func (s *Status) unpack(f Format, x uint64) number {
 	case magnitude == 0:
 		return number{negative: negative}
 	case magnitude < f.smallestNormal() && s.flushes(f):
-		*s |= InputDenormal
+		if f != Half {
+			*s |= InputDenormal
+		}
 		return number{negative: negative}
 	case magnitude < f.smallestNormal():
 		return scaled(negative, fraction, 1-f.bias()-width)
@@ -170,6 +184,8 @@ func shiftRounding(magnitude uint64, shift int, negative bool, mode Rounding) (r
 		up = lost != 0 && !negative
 	case TowardNegative:
 		up = lost != 0 && negative
+	case ToOdd:
+		up = lost != 0 && rounded&1 == 0
 	}
 	if up {
 		rounded++
@@ -199,7 +215,7 @@ func (s *Status) round(f Format, n number, mode Rounding) uint64 {
 		return sign | (f.SignBit() - 1)
 	case !s.alternative(f) && magnitude >= f.infinity():
 		*s |= Overflow | Inexact
-		if mode == TowardZero || mode == TowardPositive && n.negative || mode == TowardNegative && !n.negative {
+		if mode == TowardZero || mode == ToOdd || mode == TowardPositive && n.negative || mode == TowardNegative && !n.negative {
 			return sign | (f.infinity() - 1)
 		}
 		return sign | f.infinity()

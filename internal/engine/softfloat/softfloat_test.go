@@ -64,10 +64,10 @@ func TestEveryHalfSurvivesWidening(t *testing.T) {
 	for _, status := range []Status{0, AlternativeHalf} {
 		for half := range uint64(1 << 16) {
 			before := status
-			if status.unpack(Half, half).isNaN() {
+			if status == 0 && status.unpack(Half, half).isNaN() {
 				continue
 			}
-			if back := status.Convert(Half, Single, status.Convert(Single, Half, half)); back != half || status != before {
+			if back := status.Convert(Half, Single, status.Convert(Single, Half, half, ToNearestEven), ToNearestEven); back != half || status != before {
 				t.Fatalf("%#x comes back as %#x with status %#x", half, back, status)
 			}
 		}

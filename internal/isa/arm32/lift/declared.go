@@ -5,7 +5,7 @@ import (
 	"goldrun/internal/isa/arm32/arm"
 )
 
-// This file declares the slots of what the IR does not spell out: traps, and the helpers of package simd.
+// This file declares the slots of traps, which the IR does not spell out.
 
 // Where returns the instruction's place.
 func (t *Trap) Where() Site { return t.Site }
@@ -47,25 +47,4 @@ func regSlots(regs arm.RegSet) (slots ir.SlotSet) {
 		slots = slots.Union(ir.SlotsOf(RegSlot(r)))
 	}
 	return slots
-}
-
-func vregSlots(first arm.VReg, count int) ir.SlotSet {
-	if first == arm.NoVReg {
-		return ir.SlotSet{}
-	}
-	return ir.SlotRange(VRegSlot(first), ir.Slot(count*first.Bytes()/4))
-}
-
-func simdSlots(in *arm.Inst) (reads, writes ir.SlotSet) {
-	reads, writes = vregSlots(in.Vn, max(int(in.Count), 1)).Union(vregSlots(in.Vm, 1)), vregSlots(in.Vd, 1)
-	switch in.Op {
-	case arm.VTRN, arm.VUZP, arm.VZIP:
-		writes = writes.Union(reads)
-		fallthrough
-	case arm.VTBX, arm.VMLA, arm.VMLS, arm.VFMA, arm.VFMS, arm.VABA, arm.VABAL, arm.VSLI, arm.VSRI,
-		arm.VSRA, arm.VRSRA, arm.VMLAL, arm.VMLSL, arm.VQDMLAL, arm.VQDMLSL, arm.VPADAL:
-		reads = reads.Union(writes)
-	}
-	status := ir.SlotsOf(SlotFPSCR)
-	return reads.Union(status), writes.Union(status)
 }

@@ -1,225 +1,201 @@
 package lift
 
 import (
+	"goldrun/internal/engine/simd"
+	"goldrun/internal/engine/softfloat"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32/arm"
-	"goldrun/internal/isa/arm32/simd"
 )
 
-// advancedSIMD emits plain IR for what works on whole doublewords, and calls package simd for the rest.
+// This file lifts the Advanced SIMD instructions that work on registers. Package simd has what they compute.
+
+// neon is the unit of Advanced SIMD, which has the manual's StandardFPSCRValue.
+func (l vectorLifter) neon() simd.Unit {
+	return simd.Unit{Builder: l.Builder, Status: SlotFPSCR, Standard: true}
+}
+
 func (l vectorLifter) advancedSIMD() {
-	in := l.in
-	switch op := in.Op; {
+	switch in, op := l.in, l.in.Op; {
 	case op.Between(arm.VLD1, arm.VST4):
 		l.transferStructures()
-	case op == arm.VMOV || op.Between(arm.VAND, arm.VMVN):
-		l.eachDoubleword(l.bitwise)
-	case (op == arm.VADD || op == arm.VSUB) && in.Type.Kind() != arm.Float:
-		l.eachDoubleword(l.addLanes)
-	case op == arm.VSHL && in.Operand == arm.OperandImm, op == arm.VSHR && in.Type.Kind() == arm.Unsigned:
-		l.eachDoubleword(l.shiftLanes)
 	case op == arm.VDUP:
 		l.duplicate()
 	case op == arm.VEXT:
-		l.eachDoubleword(l.extract)
-	case op == arm.VSWP:
-		l.swapVectors()
-	case (op == arm.VTBL || op == arm.VTBX) && !l.listFits(in.Vn, int(in.Count)):
+		l.setVector(in.Vd, l.neon().Extract(int(in.Imm), l.vectorOf(in.Vn), l.vectorOf(in.Vm)))
+	case op.Between(arm.VREV16, arm.VREV64):
+		l.setVector(in.Vd, l.neon().Reverse(in.Type.Bits(), 16<<(op-arm.VREV16), l.vectorOf(in.Vm)))
+	case op.Between(arm.VSWP, arm.VZIP):
+		l.permute()
+	case op == arm.VTBL || op == arm.VTBX:
+		l.lookUp()
 	default:
-		l.callSIMD()
+		l.computeLanes()
 	}
 }
 
-func (l vectorLifter) callSIMD() {
-	operation := simd.Compile(l.in)
-	if operation == nil {
+func (l vectorLifter) vectorOf(v arm.VReg) simd.Vector {
+	return simd.Build(v.Bytes()/8, func(half int) ir.Value { return l.Get64(VRegSlot(v) + ir.Slot(2*half)) })
+}
+
+func (l vectorLifter) setVector(v arm.VReg, x simd.Vector) {
+	for half := range v.Bytes() / 8 {
+		l.Set(VRegSlot(v)+ir.Slot(2*half), x[half])
+	}
+}
+
+// filled returns a vector like Vd with the same in each half.
+func (l vectorLifter) filled(x ir.Value) simd.Vector {
+	return simd.Build(l.in.Vd.Bytes()/8, func(int) ir.Value { return x })
+}
+
+var laneOperations = func() map[arm.Op]simd.Operation {
+	all := map[arm.Op]simd.Operation{}
+	for shape, ops := range map[simd.Shape]map[arm.Op]simd.Op{
+		simd.Same: {
+			arm.VMOV: simd.Move, arm.VMVN: simd.Not, arm.VAND: simd.And, arm.VBIC: simd.AndNot, arm.VORR: simd.Or, arm.VORN: simd.OrNot,
+			arm.VEOR: simd.Xor, arm.VBSL: simd.Select, arm.VBIT: simd.InsertIfSet, arm.VBIF: simd.InsertIfClear,
+			arm.VADD: simd.Add, arm.VSUB: simd.Sub, arm.VABS: simd.Abs, arm.VNEG: simd.Neg, arm.VABD: simd.AbsDiff, arm.VABA: simd.AbsDiffAdd,
+			arm.VMUL: simd.Mul, arm.VMLA: simd.MulAdd, arm.VMLS: simd.MulSub, arm.VFMA: simd.FusedMulAdd, arm.VFMS: simd.FusedMulSub,
+			arm.VHADD: simd.HalvingAdd, arm.VRHADD: simd.RoundingHalvingAdd, arm.VHSUB: simd.HalvingSub, arm.VMAX: simd.Max, arm.VMIN: simd.Min,
+			arm.VQADD: simd.SaturatingAdd, arm.VQSUB: simd.SaturatingSub, arm.VQABS: simd.SaturatingAbs, arm.VQNEG: simd.SaturatingNeg,
+			arm.VQDMULH: simd.DoubledHigh, arm.VQRDMULH: simd.RoundedDoubledHigh,
+			arm.VRECPE: simd.ReciprocalEstimate, arm.VRSQRTE: simd.RootEstimate, arm.VRECPS: simd.ReciprocalStep, arm.VRSQRTS: simd.RootStep,
+			arm.VCEQ: simd.Equal, arm.VCGE: simd.GreaterOrEqual, arm.VCGT: simd.Greater, arm.VCLE: simd.LessOrEqual, arm.VCLT: simd.Less,
+			arm.VTST: simd.Test, arm.VACGE: simd.AbsGreaterOrEqual, arm.VACGT: simd.AbsGreater,
+			arm.VCLS: simd.LeadingSigns, arm.VCLZ: simd.LeadingZeros, arm.VCNT: simd.CountOnes,
+			arm.VSHL: simd.ShiftBy, arm.VQSHL: simd.SaturatingShiftBy, arm.VRSHL: simd.RoundingShiftBy, arm.VQRSHL: simd.SaturatingRoundingShiftBy,
+			arm.VQSHLU: simd.ShiftLeftToUnsigned, arm.VSLI: simd.ShiftLeftInsert, arm.VSRI: simd.ShiftRightInsert,
+			arm.VSHR: simd.ShiftRight, arm.VRSHR: simd.RoundingShiftRight, arm.VSRA: simd.ShiftRightAdd, arm.VRSRA: simd.RoundingShiftRightAdd,
+		},
+		simd.Pairwise:     {arm.VPADD: simd.Add, arm.VPMAX: simd.Max, arm.VPMIN: simd.Min},
+		simd.PairwiseLong: {arm.VPADDL: simd.Add, arm.VPADAL: simd.AddPairs},
+		simd.Wide:         {arm.VADDW: simd.Add, arm.VSUBW: simd.Sub},
+		simd.Long: {
+			arm.VMOVL: simd.Move, arm.VSHLL: simd.ShiftLeft, arm.VADDL: simd.Add, arm.VSUBL: simd.Sub, arm.VABDL: simd.AbsDiff, arm.VABAL: simd.AbsDiffAdd,
+			arm.VMULL: simd.Mul, arm.VMLAL: simd.MulAdd, arm.VMLSL: simd.MulSub,
+			arm.VQDMULL: simd.DoubledMul, arm.VQDMLAL: simd.DoubledMulAdd, arm.VQDMLSL: simd.DoubledMulSub,
+		},
+		simd.Narrow: {
+			arm.VMOVN: simd.Move, arm.VSHRN: simd.ShiftRight, arm.VRSHRN: simd.RoundingShiftRight,
+			arm.VADDHN: simd.AddHigh, arm.VRADDHN: simd.RoundingAddHigh, arm.VSUBHN: simd.SubHigh, arm.VRSUBHN: simd.RoundingSubHigh,
+		},
+		simd.NarrowSaturating: {arm.VQMOVN: simd.Move, arm.VQSHRN: simd.ShiftRight, arm.VQRSHRN: simd.RoundingShiftRight},
+		simd.NarrowToUnsigned: {arm.VQMOVUN: simd.Move, arm.VQSHRUN: simd.ShiftRight, arm.VQRSHRUN: simd.RoundingShiftRight},
+	} {
+		for op, computes := range ops {
+			all[op] = simd.Operation{Op: computes, Shape: shape}
+		}
+	}
+	return all
+}()
+
+func laneOperation(in *arm.Inst) (o simd.Operation, known bool) {
+	if in.Op == arm.VCVT {
+		return laneConversion(in), true
+	}
+	o, known = laneOperations[in.Op]
+	o.Width, o.Amount = in.Type.Bits(), int(in.Imm)
+	o.Signed, o.Float = in.Type.Kind() == arm.Signed, in.Type.Kind() == arm.Float
+	switch byNumber := in.Operand == arm.OperandImm; {
+	case simd.Narrow <= o.Shape && o.Shape <= simd.NarrowToUnsigned:
+		o.Width /= 2
+	case in.Type.Kind() == arm.Polynomial:
+		o.Op = simd.PolynomialMul
+	case byNumber && o.Op == simd.ShiftBy:
+		o.Op = simd.ShiftLeft
+	case byNumber && o.Op == simd.SaturatingShiftBy:
+		o.Op = simd.SaturatingShiftLeft
+	}
+	return o, known
+}
+
+func laneConversion(in *arm.Inst) simd.Operation {
+	o := simd.Operation{Op: simd.FromFixed, Float: true, Width: 32, Amount: int(in.Imm), Signed: in.Type == arm.S32 || in.SrcType == arm.S32}
+	switch {
+	case in.Type == arm.F16:
+		o.Op, o.Shape, o.Width = simd.Resize, simd.Narrow, 16
+	case in.SrcType == arm.F16:
+		o.Op, o.Shape, o.Width = simd.Resize, simd.Long, 16
+	case in.SrcType == arm.F32:
+		o.Op, o.Rounding = simd.ToFixed, softfloat.TowardZero
+	}
+	return o
+}
+
+func (l vectorLifter) computeLanes() {
+	o, known := laneOperation(l.in)
+	if !known {
 		l.trap(TrapUnimplemented)
 		return
 	}
-	reads, writes := simdSlots(l.in)
-	l.Call(&ir.Helper{Name: l.in.String(), Reads: reads, Writes: writes, Func: func(state ir.State, _, _, _ uint64) uint64 {
-		operation((*simd.File)(state[SlotS0:]), &state[SlotFPSCR])
-		return 0
-	}})
+	var d simd.Vector
+	if o.Op.Accumulates() {
+		d = l.vectorOf(l.in.Vd)
+	}
+	n, m := l.laneOperands(o.Op)
+	l.setVector(l.in.Vd, l.neon().Apply(o, d, n, m))
 }
 
-func doublewordSlot(v arm.VReg, half int) ir.Slot { return VRegSlot(v) + ir.Slot(2*half) }
-
-func (l vectorLifter) doubleword(v arm.VReg, half int) ir.Value {
-	return l.Get64(doublewordSlot(v, half))
+// laneOperands returns the operands in the order of package simd.
+func (l vectorLifter) laneOperands(op simd.Op) (n, m simd.Vector) {
+	switch in := l.in; {
+	case in.Vm == arm.NoVReg:
+		if m = l.filled(l.Const64(in.Imm64)); op == simd.Move || op == simd.Not {
+			return m, m
+		}
+		return l.vectorOf(in.Vd), m
+	case in.Vn == arm.NoVReg: // a comparison is with zero
+		return l.vectorOf(in.Vm), l.filled(l.Const64(0))
+	case op >= simd.ShiftBy:
+		return l.vectorOf(in.Vm), l.vectorOf(in.Vn)
+	case in.Scalar:
+		return l.vectorOf(in.Vn), l.filled(l.scalarOfVm())
+	}
+	return l.vectorOf(l.in.Vn), l.vectorOf(l.in.Vm)
 }
 
-// eachDoubleword computes all of Vd before it writes any.
-func (l vectorLifter) eachDoubleword(compute func(half int) ir.Value) {
-	vd := l.in.Vd
-	low := compute(0)
-	if vd.Bank() == arm.Q0 {
-		l.Set(doublewordSlot(vd, 1), compute(1))
-	}
-	l.Set(doublewordSlot(vd, 0), low)
+// scalarOfVm fills a doubleword with one lane.
+func (l vectorLifter) scalarOfVm() ir.Value {
+	return l.neon().Broadcast(l.vreg(l.in.Vm), l.in.Type.Bits(), int(l.in.Lane))
 }
 
-// everyLane repeats a lane across a doubleword.
-func everyLane(lane uint64, width int) uint64 { return lane * (^uint64(0) / ones(width)) }
-
-func (l vectorLifter) bitwise(half int) ir.Value {
-	in := l.in
-	var m ir.Value
-	first := in.Vd
-	if in.Operand == arm.OperandImm {
-		m = l.Const64(in.Imm64)
-	} else {
-		first, m = in.Vn, l.doubleword(in.Vm, half)
-	}
-	switch in.Op {
-	case arm.VMOV:
-		return m
-	case arm.VMVN:
-		return l.Not(m)
-	}
-	n := l.doubleword(first, half)
-	switch in.Op {
-	case arm.VAND:
-		return l.And(n, m)
-	case arm.VBIC:
-		return l.And(n, l.Not(m))
-	case arm.VORR:
-		return l.Or(n, m)
-	case arm.VORN:
-		return l.Or(n, l.Not(m))
-	case arm.VEOR:
-		return l.Xor(n, m)
-	case arm.VBSL:
-		return l.blend(l.doubleword(in.Vd, half), n, m)
-	case arm.VBIT:
-		return l.blend(m, n, l.doubleword(in.Vd, half))
-	}
-	return l.blend(m, l.doubleword(in.Vd, half), n)
-}
-
-// addLanes is integer VADD and VSUB. Each lane's top bit is worked out apart, so that no carry crosses it.
-func (l vectorLifter) addLanes(half int) ir.Value {
-	in, width := l.in, l.in.Type.Bits()
-	n, m := l.doubleword(in.Vn, half), l.doubleword(in.Vm, half)
-	topBits := everyLane(1<<(width-1), width)
-	tops, rest := l.Const64(topBits), l.Const64(^topBits)
-	if in.Op == arm.VADD {
-		return l.Xor(l.Add(l.And(n, rest), l.And(m, rest)), l.And(l.Xor(n, m), tops))
-	}
-	return l.Xor(l.Sub(l.Or(n, tops), l.And(m, rest)), l.And(l.Not(l.Xor(n, m)), tops))
-}
-
-// shiftLanes shifts zeros into each lane.
-func (l vectorLifter) shiftLanes(half int) ir.Value {
-	in, width := l.in, l.in.Type.Bits()
-	m, amount := l.doubleword(in.Vm, half), int(in.Imm)
-	kept := l.Const64(everyLane(ones(width)>>amount, width))
-	if in.Op == arm.VSHL {
-		return l.shiftLeft(l.And(m, kept), amount)
-	}
-	return l.And(l.shiftRight(m, amount), kept)
-}
-
-// replicate fills a doubleword with a zero-extended lane.
-func (l vectorLifter) replicate(lane ir.Value, width int) ir.Value {
-	return l.Mul(l.unsigned64(lane), l.Const64(everyLane(1, width)))
+// replicate fills a doubleword with the low bits of a word.
+func (l vectorLifter) replicate(x ir.Value) ir.Value {
+	return l.neon().Broadcast(l.unsigned64(x), l.in.Type.Bits(), 0)
 }
 
 func (l vectorLifter) duplicate() {
-	in, width := l.in, l.in.Type.Bits()
-	var lane ir.Value
-	if in.Rt != arm.NoReg {
-		lane = l.field(l.reg(in.Rt), 0, width)
+	if in := l.in; in.Rt != arm.NoReg {
+		l.setVector(in.Vd, l.filled(l.replicate(l.reg(in.Rt))))
 	} else {
-		slot, lsb := laneOf(in.Vm, int(in.Lane), width)
-		lane = l.field(l.Get(slot), lsb, width)
-	}
-	filled := l.replicate(lane, width)
-	l.eachDoubleword(func(int) ir.Value { return filled })
-}
-
-// extract is VEXT: bytes from Imm onwards of Vm:Vn.
-func (l vectorLifter) extract(half int) ir.Value {
-	in := l.in
-	perRegister := in.Vd.Bytes() / 8
-	source := func(index int) ir.Value {
-		if index < perRegister {
-			return l.doubleword(in.Vn, index)
-		}
-		return l.doubleword(in.Vm, index%perRegister)
-	}
-	index, shift := half+int(in.Imm/8), int(in.Imm%8*8)
-	if shift == 0 {
-		return source(index)
-	}
-	return l.Or(l.shiftRight(source(index), shift), l.shiftLeft(source(index+1), 64-shift))
-}
-
-func (l vectorLifter) swapVectors() {
-	in := l.in
-	for half := range in.Vd.Bytes() / 8 {
-		d, m := l.doubleword(in.Vd, half), l.doubleword(in.Vm, half)
-		l.Set(doublewordSlot(in.Vd, half), m)
-		l.Set(doublewordSlot(in.Vm, half), d)
+		l.setVector(in.Vd, l.filled(l.scalarOfVm()))
 	}
 }
 
-// transferStructures is VLD1 to VST4.
-func (l vectorLifter) transferStructures() {
+// permute rewrites both Vd and Vm.
+func (l vectorLifter) permute() {
 	in := l.in
-	if !l.listFits(in.Vd, (int(in.Count)-1)*int(in.Stride)+1) {
+	d, m := l.vectorOf(in.Vd), l.vectorOf(in.Vm)
+	first, second := m, d
+	if in.Op != arm.VSWP {
+		p := [...]simd.Permutation{simd.Transpose, simd.Unzip, simd.Zip}[in.Op-arm.VTRN]
+		first, second = l.neon().Permute(p, 0, in.Type.Bits(), d, m), l.neon().Permute(p, 1, in.Type.Bits(), d, m)
+	}
+	l.setVector(in.Vd, first)
+	l.setVector(in.Vm, second)
+}
+
+func (l vectorLifter) lookUp() {
+	in := l.in
+	if !l.listFits(in.Vn, int(in.Count)) {
 		return
 	}
-	base, alignment := l.reg(in.Rn), int(in.Align)
-	if l.strictAlignment() {
-		alignment = max(alignment, in.Type.Bits()/8)
+	table, fallback := make([]ir.Value, in.Count), ir.None
+	for i := range table {
+		table[i] = l.vreg(in.Vn + arm.VReg(i))
 	}
-	l.demandAlignment(base, alignment)
-	elements, members := wordStream{start: base}, int(in.Op-arm.VLD1)%4+1
-	switch {
-	case in.AllLanes:
-		l.loadToAllLanes(&elements, members)
-	case in.Scalar:
-		for member := range members {
-			l.transferLane(&elements, l.listed(member), int(in.Lane))
-		}
-	case members == 1 && (!l.model.RareModes || in.Type.Bits() == 64):
-		l.transferWhole(&elements, int(in.Count))
-	default:
-		groups := int(in.Count) / members
-		for group := range groups {
-			for index := range members * 64 / in.Type.Bits() {
-				l.transferLane(&elements, l.listed(index%members*groups+group), index/members)
-			}
-		}
+	if in.Op == arm.VTBX {
+		fallback = l.vreg(in.Vd)
 	}
-	if in.WriteBack && in.Rm != arm.NoReg {
-		l.setReg(in.Rn, l.Add(base, l.reg(in.Rm)))
-	} else {
-		l.writeBack(l.plus(base, int(in.Imm)))
-	}
-}
-
-// listed returns a register of the instruction's list.
-func (l vectorLifter) listed(index int) arm.VReg { return l.in.Vd + arm.VReg(index*int(l.in.Stride)) }
-
-func (l vectorLifter) transferLane(elements *wordStream, v arm.VReg, lane int) {
-	width := l.in.Type.Bits()
-	slot, lsb := laneOf(v, lane, width)
-	if size := ir.Access(width / 8); l.in.Op.IsStore() {
-		l.storeNext(elements, size, l.shiftRight(l.Get(slot), lsb))
-	} else {
-		l.setField(slot, l.loadNext(elements, size), lsb, width)
-	}
-}
-
-// loadToAllLanes fills each register with its member of one structure. VLD1 may fill two with the same.
-func (l vectorLifter) loadToAllLanes(elements *wordStream, members int) {
-	width, filled := l.in.Type.Bits(), ir.None
-	for index := range int(l.in.Count) {
-		if index < members {
-			filled = l.replicate(l.loadNext(elements, ir.Access(width/8)), width)
-		}
-		l.setVReg(l.listed(index), filled)
-	}
+	l.setVReg(in.Vd, l.neon().LookUp(table, l.vreg(in.Vm), fallback))
 }

@@ -1,6 +1,7 @@
 package lift
 
 import (
+	"goldrun/internal/engine/simd"
 	"goldrun/internal/engine/softfloat"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32/arm"
@@ -14,8 +15,6 @@ func (l vectorLifter) floatingPoint() {
 		l.convertHalf()
 	case in.Op == arm.VCVT || in.Op.Between(arm.VCVTR, arm.VCVTM):
 		l.setVReg(in.Vd, l.convert())
-	case in.Op.Between(arm.VRINTA, arm.VRINTX):
-		l.setVReg(in.Vd, l.roundToIntegral())
 	case in.Vn == arm.NoVReg:
 		l.setVReg(in.Vd, l.unaryFloat())
 	default:
@@ -23,95 +22,67 @@ func (l vectorLifter) floatingPoint() {
 	}
 }
 
-func formatOf(v arm.VReg) softfloat.Format { return softfloat.Format(8 * v.Bytes()) }
+func (l vectorLifter) vfp() simd.Unit { return simd.Unit{Builder: l.Builder, Status: SlotFPSCR} }
 
-func (l vectorLifter) floatHelpers() *floatHelpers { return helpersFor(formatOf(l.in.Vd)) }
+func widthOf(v arm.VReg) int { return 8 * v.Bytes() }
+
+// float emits an operation at the precision of Vd.
+func (l vectorLifter) float(op simd.Op, d, n, m ir.Value) ir.Value {
+	return l.vfp().Scalar(simd.Operation{Op: op, Width: widthOf(l.in.Vd), Rounding: roundingOf(l.in.Op)}, d, n, m)
+}
 
 // floatConst returns bits as a value of the width of Vd.
 func (l vectorLifter) floatConst(bits uint64) ir.Value {
-	if formatOf(l.in.Vd) == softfloat.Double {
+	if widthOf(l.in.Vd) == 64 {
 		return l.Const64(bits)
 	}
 	return l.Const(uint32(bits))
 }
 
-func (l vectorLifter) negate(x ir.Value) ir.Value {
-	return l.Xor(x, l.floatConst(formatOf(l.in.Vd).SignBit()))
+func (l vectorLifter) negate(x ir.Value) ir.Value { return l.float(simd.Neg, ir.None, x, ir.None) }
+
+// floatOps has what each instruction computes, once it has negated what it must.
+var floatOps = map[arm.Op]simd.Op{
+	arm.VMOV: simd.Move, arm.VABS: simd.Abs, arm.VNEG: simd.Neg, arm.VSQRT: simd.Sqrt,
+	arm.VRINTA: simd.Round, arm.VRINTN: simd.Round, arm.VRINTP: simd.Round, arm.VRINTM: simd.Round,
+	arm.VRINTR: simd.Round, arm.VRINTZ: simd.Round, arm.VRINTX: simd.RoundExact,
+	arm.VADD: simd.Add, arm.VSUB: simd.Sub, arm.VMUL: simd.Mul, arm.VNMUL: simd.Mul, arm.VDIV: simd.Div,
+	arm.VMAXNM: simd.MaxNumber, arm.VMINNM: simd.MinNumber,
+	arm.VMLA: simd.MulAdd, arm.VNMLS: simd.MulAdd, arm.VMLS: simd.MulSub, arm.VNMLA: simd.MulSub,
+	arm.VFMA: simd.FusedMulAdd, arm.VFNMS: simd.FusedMulAdd, arm.VFMS: simd.FusedMulSub, arm.VFNMA: simd.FusedMulSub,
 }
 
 func (l vectorLifter) unaryFloat() ir.Value {
-	in := l.in
-	if in.Operand == arm.OperandImm {
-		return l.floatConst(in.Imm64)
+	if l.in.Operand == arm.OperandImm {
+		return l.floatConst(l.in.Imm64)
 	}
-	m := l.vreg(in.Vm)
-	switch in.Op {
-	case arm.VABS:
-		return l.And(m, l.floatConst(formatOf(in.Vd).SignBit()-1))
-	case arm.VNEG:
-		return l.negate(m)
-	case arm.VSQRT:
-		return l.Call(l.floatHelpers().sqrt, m)
-	}
-	return m
+	return l.float(floatOps[l.in.Op], ir.None, l.vreg(l.in.Vm), ir.None)
 }
 
 func (l vectorLifter) binaryFloat() ir.Value {
-	in, helpers := l.in, l.floatHelpers()
-	n, m := l.vreg(in.Vn), l.vreg(in.Vm)
-	switch in.Op {
-	case arm.VADD:
-		return l.Call(helpers.add, n, m)
-	case arm.VSUB:
-		return l.Call(helpers.sub, n, m)
-	case arm.VMUL:
-		return l.Call(helpers.mul, n, m)
-	case arm.VDIV:
-		return l.Call(helpers.div, n, m)
-	case arm.VNMUL:
-		return l.negate(l.Call(helpers.mul, n, m))
-	case arm.VMAXNM:
-		return l.Call(helpers.maxNumber, n, m)
-	case arm.VMINNM:
-		return l.Call(helpers.minNumber, n, m)
-	case arm.VSEL:
+	in, op := l.in, floatOps[l.in.Op]
+	d, n, m := ir.None, l.vreg(in.Vn), l.vreg(in.Vm)
+	switch {
+	case in.Op == arm.VSEL:
 		return l.Select(l.Condition(ir.Cond(in.Select)), n, m)
+	case in.Op == arm.VNMUL:
+		return l.negate(l.float(op, d, n, m))
+	case in.Op.Between(arm.VNMLA, arm.VFNMS):
+		d = l.negate(l.vreg(in.Vd))
+	case op.Accumulates():
+		d = l.vreg(in.Vd)
 	}
-	return l.multiplyAccumulate(n, m)
-}
-
-// multiplyAccumulate negates where the manual does, since that shows in the sign of a NaN.
-func (l vectorLifter) multiplyAccumulate(n, m ir.Value) ir.Value {
-	op, helpers := l.in.Op, l.floatHelpers()
-	addend := l.vreg(l.in.Vd)
-	if op.Between(arm.VNMLA, arm.VFNMS) {
-		addend = l.negate(addend)
-	}
-	switch op {
-	case arm.VMLA, arm.VNMLS:
-		return l.Call(helpers.add, addend, l.Call(helpers.mul, n, m))
-	case arm.VMLS, arm.VNMLA:
-		return l.Call(helpers.add, addend, l.negate(l.Call(helpers.mul, n, m)))
-	case arm.VFMS, arm.VFNMA:
-		n = l.negate(n)
-	}
-	return l.Call(helpers.mulAdd, n, m, addend)
+	return l.float(op, d, n, m)
 }
 
 func (l vectorLifter) compareFloats() {
-	in, helper := l.in, l.floatHelpers().compare
-	if in.Op == arm.VCMPE {
-		helper = l.floatHelpers().compareSignaling
-	}
+	in := l.in
 	second := l.floatConst(0)
 	if in.Operand != arm.OperandImm {
 		second = l.vreg(in.Vm)
 	}
-	l.Set(SlotFPFlags, l.Call(helper, l.vreg(in.Vd), second))
+	l.Set(SlotFPFlags, l.vfp().Order(widthOf(in.Vd), l.vreg(in.Vd), second, in.Op == arm.VCMPE))
 }
-
-// byFPSCR stands for whichever rounding mode the FPSCR holds.
-const byFPSCR = softfloat.ToNearestAway + 1
 
 func roundingOf(op arm.Op) softfloat.Rounding {
 	switch op {
@@ -126,36 +97,34 @@ func roundingOf(op arm.Op) softfloat.Rounding {
 	case arm.VCVT, arm.VRINTZ:
 		return softfloat.TowardZero
 	}
-	return byFPSCR
-}
-
-func (l vectorLifter) roundToIntegral() ir.Value {
-	in := l.in
-	return l.Call(roundingHelper(formatOf(in.Vd), roundingOf(in.Op), in.Op == arm.VRINTX), l.vreg(in.Vm))
+	return simd.Current
 }
 
 func (l vectorLifter) convert() ir.Value {
 	in := l.in
-	source, to, from := l.vreg(in.Vm), formatOf(in.Vd), formatOf(in.Vm)
-	fixed := func(t arm.DataType) softfloat.Fixed {
-		return softfloat.Fixed{Bits: t.Bits(), Fraction: int(int32(in.Imm)), Signed: t.Kind() == arm.Signed}
+	o := simd.Operation{Op: simd.Resize, Width: in.SrcType.Bits(), Amount: int(int32(in.Imm)), Rounding: simd.Current}
+	switch {
+	case in.Type.Kind() != arm.Float:
+		o.Op, o.Signed, o.Rounding = simd.ToFixed, in.Type.Kind() == arm.Signed, roundingOf(in.Op)
+	case in.SrcType.Kind() != arm.Float:
+		o.Op, o.Signed = simd.FromFixed, in.SrcType.Kind() == arm.Signed
+		if in.Operand == arm.OperandImm {
+			o.Rounding = softfloat.ToNearestEven
+		}
 	}
-	plain := in.Op == arm.VCVT && in.Operand != arm.OperandImm
-	switch toFloat, fromFloat := in.Type.Kind() == arm.Float, in.SrcType.Kind() == arm.Float; {
-	case toFloat && fromFloat:
-		return l.Call(helpersFor(from).resize, source)
-	case plain && in.SrcType == arm.S32:
-		return l.Call(helpersFor(to).fromSigned, source)
-	case plain && in.SrcType == arm.U32:
-		return l.Call(helpersFor(to).fromUnsigned, source)
-	case plain && in.Type == arm.S32:
-		return l.Call(helpersFor(from).toSigned, source)
-	case plain:
-		return l.Call(helpersFor(from).toUnsigned, source)
-	case toFloat:
-		return l.Call(fromFixedHelper(to, fixed(in.SrcType), softfloat.ToNearestEven), source)
+	// A fixed-point number may lie in a D register, extended by its sign.
+	source := l.vreg(in.Vm)
+	if o.Width < 64 && widthOf(in.Vm) == 64 {
+		source = l.lowWord(source)
 	}
-	return l.Call(toFixedHelper(typeOf(to), fixed(in.Type), from, roundingOf(in.Op)), source)
+	result := l.vfp().ConvertTo(in.Type.Bits(), o, source)
+	switch extends := in.Type.Bits() < 64 && widthOf(in.Vd) == 64; {
+	case extends && o.Signed:
+		return l.SignExtend(ir.I64, result, 32)
+	case extends:
+		return l.unsigned64(result)
+	}
+	return result
 }
 
 func (l vectorLifter) convertHalf() {
@@ -163,10 +132,12 @@ func (l vectorLifter) convertHalf() {
 	if in.Op == arm.VCVTT {
 		lsb = 16
 	}
+	resize := func(to, from int, x ir.Value) ir.Value {
+		return l.vfp().ConvertTo(to, simd.Operation{Op: simd.Resize, Width: from, Rounding: simd.Current}, x)
+	}
 	if in.Type == arm.F16 {
-		half := l.Call(convertHelper(softfloat.Half, formatOf(in.Vm)), l.vreg(in.Vm))
-		l.setVReg(in.Vd, l.insert(l.vreg(in.Vd), half, lsb, 16))
+		l.setVReg(in.Vd, l.insert(l.vreg(in.Vd), resize(16, widthOf(in.Vm), l.vreg(in.Vm)), lsb, 16))
 		return
 	}
-	l.setVReg(in.Vd, l.Call(convertHelper(formatOf(in.Vd), softfloat.Half), l.field(l.vreg(in.Vm), lsb, 16)))
+	l.setVReg(in.Vd, resize(widthOf(in.Vd), 16, l.field(l.vreg(in.Vm), lsb, 16)))
 }

@@ -1,10 +1,10 @@
 package lift
 
 import (
+	"goldrun/internal/engine/simd"
 	"goldrun/internal/engine/softfloat"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32/arm"
-	"goldrun/internal/isa/arm32/simd"
 )
 
 // Fields of the FPSCR that only this package cares for.
@@ -160,7 +160,7 @@ func FPSCRMask(features arm.Features) uint32 {
 		bits |= uint32(softfloat.AlternativeHalf)
 	}
 	if features.Has(arm.NEON) {
-		bits |= simd.Saturated
+		bits |= uint32(simd.Saturated)
 	}
 	return bits
 }
