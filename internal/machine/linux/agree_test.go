@@ -165,8 +165,8 @@ func TestCallNamesAreTheKernels(t *testing.T) {
 	known := map[string]bool{}
 	for _, match := range regexp.MustCompile(`__NR_(\w+) \(__NR_SYSCALL_BASE \+ (\d+)\)`).FindAllStringSubmatch(string(header), -1) {
 		number, _ := strconv.Atoi(match[2])
-		if known[match[1]] = true; number < len(callNames) && callName(uint32(number)) != match[1] {
-			t.Errorf("call %d is %s, not %s", number, match[1], callName(uint32(number)))
+		if known[match[1]] = true; number < len(armCallNames) && armGuest.callName(uint32(number)) != match[1] {
+			t.Errorf("call %d is %s, not %s", number, match[1], armGuest.callName(uint32(number)))
 		}
 	}
 	for name := range start(t, configure(t, build(t, "ends", armhfStatic))).handlers() {

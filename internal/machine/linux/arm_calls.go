@@ -1,10 +1,14 @@
 package linux
 
-import "strings"
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
 
-// callNames lists the system calls of Linux 6.1 on ARM EABI by number, ten to a line. A dash is a
-// number without a call.
-var callNames = strings.Fields(`
+// armCallNames lists the system calls of Linux 6.1 on ARM EABI by number, ten to a line.
+var armCallNames = strings.Fields(`
 	restart_syscall exit fork read write open close - creat link
 	unlink execve chdir - mknod chmod lchown - - lseek
 	getpid mount - setuid getuid - ptrace - - pause
@@ -51,3 +55,84 @@ var callNames = strings.Fields(`
 	fsopen fsconfig fsmount fspick pidfd_open clone3 close_range openat2 pidfd_getfd faccessat2
 	process_madvise epoll_pwait2 mount_setattr quotactl_fd landlock_create_ruleset landlock_add_rule landlock_restrict_self - process_mrelease futex_waitv
 	set_mempolicy_home_node`)
+
+// adaptCalls gives 32-bit ARM its second forms of the calls that outgrew their arguments.
+func (*armABI) adaptCalls(m *Machine, byName map[string]handler) {
+	renamed := map[string]string{
+		"fstat": "fstat64", "newfstatat": "fstatat64", "sendfile": "sendfile64", "getrlimit": "ugetrlimit", "mmap": "mmap2",
+		"fadvise64": "arm_fadvise64_64", "sync_file_range": "arm_sync_file_range",
+	}
+	for name := range strings.FieldsSeq("chown lchown fchown setuid setgid setreuid setregid setresuid setresgid " +
+		"getresuid getresgid setfsuid setfsgid getgroups setgroups") {
+		renamed[name] = name + "32"
+	}
+	for from, to := range renamed {
+		byName[to] = byName[from]
+		delete(byName, from)
+	}
+	for _, name := range []string{"getuid", "geteuid", "getgid", "getegid"} {
+		byName[name+"32"] = byName[name]
+	}
+	onFile, seek := m.descriptors.onFile, m.transfers.seek
+	maps.Copy(byName, map[string]handler{
+		"mmap2": func(a arguments) result {
+			a[5] *= pageSize
+			return m.mapper.mmap(a)
+		},
+		"lseek": func(a arguments) result {
+			if offset := seek(a.int(0), int64(int32(a[1])), a.int(2)); offset <= math.MaxInt32 {
+				return offset
+			}
+			return eoverflow
+		},
+		"_llseek": func(a arguments) result {
+			offset := seek(a.int(0), int64(a[1]<<32|a[2]), a.int(4))
+			if offset < 0 {
+				return offset
+			}
+			return m.user.putWords(a[3], quad(uint64(offset))...)
+		},
+		"fcntl64": byName["fcntl"],
+		"pread64": fromPairs(m.transfers.pread, 3, 4), "pwrite64": fromPairs(m.transfers.pwrite, 3, 4),
+		"preadv": fromPairs(m.transfers.preadv, 3, 3), "pwritev": fromPairs(m.transfers.pwritev, 3, 3),
+		"truncate": withShortSize(byName["truncate"]), "truncate64": fromPairs(byName["truncate"], 1, 2),
+		"ftruncate": withShortSize(byName["ftruncate"]), "ftruncate64": fromPairs(byName["ftruncate"], 1, 2),
+		"fallocate": fromPairs(byName["fallocate"], 2, 2, 4),
+		"stat64":    inWorkDir(m.attributes.statAt, 2), "lstat64": inWorkDir(m.attributes.statAt, 2, atNoFollow),
+		"statfs64": m.attributes.statfs64, "fstatfs64": onFile(m.attributes.fstatfs64),
+		"sigreturn": with(m.delivery.sigreturn, 0, 0), "clock_settime64": byName["clock_settime"],
+	})
+	for name, call := range m.timedCalls() {
+		if slices.Contains(armCallNames, name+"64") {
+			byName[name+"64"] = timed(call, timespec64)
+		} else {
+			byName[name+"_time64"] = timed(call, timespec64)
+		}
+	}
+}
+
+// fromPairs makes the form of a call whose 64-bit arguments, from the first on, come in the given pairs of registers.
+func fromPairs(general handler, first int, pairs ...int) handler {
+	return func(a arguments) result {
+		for i, pair := range pairs {
+			a[first+i] = a[pair+1]<<32 | a[pair]
+		}
+		return general(a)
+	}
+}
+
+func withShortSize(general handler) handler {
+	return func(a arguments) result { return general(arguments{a[0], long(int32(a[1]))}) }
+}
+
+// statusWords lays out a struct stat64.
+func (*armABI) statusWords(s status) []uint32 {
+	const volume, shortNumber, mode, links, user, group, device, size, blockSize = 0, 3, 4, 5, 6, 7, 8, 12, 14
+	const blocks, accessed, modified, changed, number = 16, 18, 20, 22, 24
+	return []uint32{
+		volume: s.volume, shortNumber: s.number, mode: s.mode, links: s.Links, user: guestUser, group: guestUser, device: s.major<<8 | s.minor,
+		size: low(uint64(s.Size)), high(uint64(s.Size)), blockSize: pageSize, blocks: low(s.blocks()), high(s.blocks()),
+		accessed: uint32(s.Accessed.Seconds), s.Accessed.Nanoseconds, modified: uint32(s.Modified.Seconds), s.Modified.Nanoseconds,
+		changed: uint32(s.Modified.Seconds), s.Modified.Nanoseconds, number: s.number, 0,
+	}
+}

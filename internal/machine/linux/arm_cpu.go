@@ -7,17 +7,30 @@ import (
 	"slices"
 	"strings"
 
-	"goldrun/internal/engine"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
-	"goldrun/internal/machine"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
 )
 
-// armABI is what the kernel knows of ARM, beyond isa.CPU. It is spread over the files named arm_*.
+var armGuest = &guest{
+	name: "ARM", machine: elf.EM_ARM, callNames: armCallNames,
+	mapBase: 0x40000000, addressLimit: helperPage,
+	// This calls sigreturn, and from its third word on rt_sigreturn.
+	signalReturnCode: []uint32{codeSetCall | 119, codeCall, codeSetCall | 173, codeCall},
+	minSignalStack:   2048,
+	threadPointer:    lift.SlotThreadReadOnly, exclusiveClaim: lift.SlotExclusive,
+	triples: []string{"arm-linux-gnueabihf", "arm-linux-gnueabi"}, compilerPrefix: "arm",
+	loader: func(object *program.Object) string {
+		if object.Arch.Convention().HardFloat {
+			return "/lib/ld-linux-armhf.so.3"
+		}
+		return "/lib/ld-linux.so.3"
+	},
+}
+
 type armABI struct {
 	cpu      lift.CPU
 	features arm.Features
@@ -85,18 +98,12 @@ func (abi *armABI) cpuInfo() string {
 		strings.Join(names, " ") + "\nCPU implementer\t: 0x41\nCPU architecture: " + platform[1:2] + "\n\n"
 }
 
-// newEngine makes an engine with the CPU that is to run a program.
-func newEngine(config *machine.Config) (*engine.Engine, *armABI, error) {
-	if _, isARM := config.Program.Arch.(*arm32.Arch); !isARM {
-		return nil, nil, fmt.Errorf("%s is a Linux program, which goldrun runs only for ARM; link its tests as firmware, as with --specs=picolibc.specs", config.Program.Path)
-	}
-	name := cmp.Or(config.CPU, "cortex-a15")
+func armArchitecture(name string) (architecture, error) {
+	name = cmp.Or(name, "cortex-a15")
 	if cpu, found := arm.LookupCPU(name); found && cpu.Features.Has(arm.Classic) {
-		e, err := engine.New(engine.Options{Model: arm32.NewModel(lift.Model{Features: cpu.Features}), Backend: config.Backend})
-		if err != nil {
-			return nil, nil, err
-		}
-		return e, &armABI{cpu: lift.CPU{State: e.CPU.State}, features: cpu.Features}, nil
+		return architecture{armGuest, arm32.NewModel(lift.Model{Features: cpu.Features}), func(state ir.State, user *userMemory) abi {
+			return &armABI{lift.CPU{State: state}, cpu.Features, user}
+		}}, nil
 	}
 	var names []string
 	for _, cpu := range arm.CPUs() {
@@ -104,19 +111,14 @@ func newEngine(config *machine.Config) (*engine.Engine, *armABI, error) {
 			names = append(names, cpu.Name)
 		}
 	}
-	return nil, nil, fmt.Errorf("--cpu %s does not run Linux programs; choose one of %s", name, strings.Join(names, ", "))
+	return architecture{}, fmt.Errorf("--cpu %s does not run Linux programs; choose one of %s", name, strings.Join(names, ", "))
 }
 
 // leaveTraces sets the registers that qemu-arm does not clear for a new program. Only broken ones notice.
-func (abi *armABI) leaveTraces(object *program.Object, bias ir.Address, args []uint32) {
+func (abi *armABI) leaveTraces(object *program.Object, bias ir.Address, args []ir.Address) {
 	abi.cpu.SetReg(1, uint32(args[0]))
 	abi.cpu.SetReg(2, uint32(args[1]))
 	if i := slices.IndexFunc(object.Segments, func(s objfile.Segment) bool { return s.Type == elf.PT_LOAD && s.Flags&elf.PF_W != 0 }); i >= 0 {
 		abi.cpu.SetReg(10, uint32(object.Segments[i].Addr+bias))
 	}
 }
-
-// The slots that hold a thread's own pointer, and its claim on memory, which a switch of threads ends.
-const threadPointer, exclusiveClaim = lift.SlotThreadReadOnly, lift.SlotExclusive
-
-const elfMachine = elf.EM_ARM

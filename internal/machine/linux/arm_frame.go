@@ -28,17 +28,15 @@ const (
 	statusEndianBit = 9
 )
 
-// pushFrame saves the CPU below sp and enters a handler, which returns to the kernel's code at returnTo
-// unless it has its own. It reports whether there was room.
 func (abi *armABI) pushFrame(sp, returnTo ir.Address, a action, info signalInfo, saved signalContext) bool {
 	cpu, frame := abi.cpu, abi.saveContext(info, saved)
 	if a.flags&actionInfo != 0 {
-		frame, returnTo = append(info.words(), frame...), returnTo+8
+		frame, returnTo = append(abi.user.infoWords(info), frame...), returnTo+8
 	}
 	if a.flags&actionRestorer != 0 {
-		returnTo = ir.Address(a.restorer)
+		returnTo = a.restorer
 	}
-	sp = (sp - ir.Address(4*uint32(len(frame)))) &^ 7
+	sp = (sp - 4*long(len(frame))) &^ 7
 	if abi.user.putWords(sp, frame...) != 0 {
 		return false
 	}
@@ -49,14 +47,14 @@ func (abi *armABI) pushFrame(sp, returnTo ir.Address, a action, info signalInfo,
 	}
 	cpu.SetReg(arm.SP, uint32(sp))
 	cpu.SetReg(arm.LR, uint32(returnTo))
-	cpu.Jump(ir.Address(a.handler))
-	cpu.State[exclusiveClaim], cpu.State[lift.SlotBigEndian] = 0, 0
+	cpu.Jump(a.handler)
+	cpu.State[lift.SlotExclusive], cpu.State[lift.SlotBigEndian] = 0, 0
 	return true
 }
 
 func (abi *armABI) saveContext(info signalInfo, saved signalContext) []uint32 {
 	cpu, frame := abi.cpu, make([]uint32, frameWords)
-	copy(frame[frameStack:], saved.altStack)
+	copy(frame[frameStack:], abi.user.longs(saved.altStack...))
 	copy(frame[frameMask:], saved.mask.words())
 	frame[frameOldMask] = frame[frameMask]
 	for r := range arm.PC + 1 {
@@ -65,9 +63,7 @@ func (abi *armABI) saveContext(info signalInfo, saved signalContext) []uint32 {
 	if frame[frameStatus] = statusUserMode | cpu.APSR() | lift.ITBits(cpu.IT()) | cpu.State[lift.SlotBigEndian]<<statusEndianBit; cpu.Thumb() {
 		frame[frameStatus] |= statusThumb
 	}
-	if (info.signal == sigsegv || info.signal == sigbus) && info.code > sentByUser {
-		frame[frameFaultAddress] = info.fields[0]
-	}
+	frame[frameFaultAddress] = uint32(info.faultAddress())
 	if abi.features.Has(arm.VFPv2) {
 		frame[frameVFP], frame[frameVFP+1], frame[frameFPSCR], frame[frameFPEXC] = vfpMagic, vfpSize, cpu.FPSCR(), 1<<30
 		copy(frame[frameVFPRegisters:frameFPSCR], cpu.State[lift.SlotS0:])
@@ -75,11 +71,10 @@ func (abi *armABI) saveContext(info signalInfo, saved signalContext) []uint32 {
 	return frame
 }
 
-// popFrame loads the CPU from the context that lies some bytes above SP, unless that is damaged.
-func (abi *armABI) popFrame(above uint32) (saved signalContext, ok bool) {
+func (abi *armABI) popFrame(above long) (saved signalContext, ok bool) {
 	cpu, hasVFP := abi.cpu, abi.features.Has(arm.VFPv2)
-	sp := cpu.Reg(arm.SP)
-	frame, failed := abi.user.getWords(ir.Address(sp+above), frameWords)
+	sp := ir.Address(cpu.Reg(arm.SP))
+	frame, failed := abi.user.getWords(sp+above, frameWords)
 	status, lacksVFP := frame[frameStatus], frame[frameVFP] != vfpMagic || frame[frameVFP+1] != vfpSize
 	if failed != 0 || sp%8 != 0 || status&0x1f != statusUserMode || hasVFP && lacksVFP {
 		return saved, false
@@ -87,16 +82,17 @@ func (abi *armABI) popFrame(above uint32) (saved signalContext, ok bool) {
 	for r := range arm.PC {
 		cpu.SetReg(r, frame[frameRegisters+int(r)])
 	}
-	if pc := frame[frameRegisters+int(arm.PC)]; status&statusThumb != 0 {
-		cpu.SetLocation(lift.At(ir.Address(pc), true, lift.ITFromBits(status)))
+	if pc := ir.Address(frame[frameRegisters+int(arm.PC)]); status&statusThumb != 0 {
+		cpu.SetLocation(lift.At(pc, true, lift.ITFromBits(status)))
 	} else {
-		cpu.Jump(ir.Address(pc &^ 3))
+		cpu.Jump(pc &^ 3)
 	}
 	cpu.SetAPSR(status)
-	cpu.State[exclusiveClaim], cpu.State[lift.SlotBigEndian] = 0, status>>statusEndianBit&1
+	cpu.State[lift.SlotExclusive], cpu.State[lift.SlotBigEndian] = 0, status>>statusEndianBit&1
 	if hasVFP {
 		copy(cpu.State[lift.SlotS0:], frame[frameVFPRegisters:frameFPSCR])
 		cpu.SetFPSCR(frame[frameFPSCR] & lift.FPSCRMask(abi.features))
 	}
-	return signalContext{signalSet(join64(frame[frameMask], frame[frameMask+1])), frame[frameStack:]}, true
+	stack, _ := abi.user.getLongs(sp+above+4*frameStack, 3)
+	return signalContext{signalSet(join64(frame[frameMask], frame[frameMask+1])), stack}, true
 }

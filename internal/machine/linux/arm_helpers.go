@@ -6,6 +6,7 @@ import (
 	"goldrun/internal/engine/memory"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32/arm"
+	"goldrun/internal/isa/arm32/lift"
 )
 
 // The kernel's user helpers, which programs for ARMv5 call at fixed addresses.
@@ -26,9 +27,6 @@ const (
 	codeSetCall = 0xe3a07000 // mov r7, #0
 )
 
-// signalReturnCode calls sigreturn, and from its third word on rt_sigreturn.
-var signalReturnCode = []uint32{codeSetCall | 119, codeCall, codeSetCall | 173, codeCall}
-
 func (abi *armABI) mapHelpers() {
 	getTLS := uint32(codeCall)
 	if abi.features.Has(arm.V6K) {
@@ -47,29 +45,29 @@ func (abi *armABI) callHelper(address ir.Address) *memory.Fault {
 	if address != helperGetTLS {
 		return abi.compareAndExchange(address == helperExchange64)
 	}
-	abi.cpu.SetReg(0, abi.cpu.State[threadPointer])
+	abi.cpu.SetReg(0, abi.cpu.State[lift.SlotThreadReadOnly])
 	return nil
 }
 
 // compareAndExchange takes the old and new values in R0 and R1, or there if wide, and the place in R2.
 func (abi *armABI) compareAndExchange(wide bool) *memory.Fault {
 	cpu, mem := abi.cpu, abi.user.mem
-	size, values := uint32(4), [2]uint64{uint64(cpu.Reg(0)), uint64(cpu.Reg(1))}
+	size, values := long(4), [2]uint64{uint64(cpu.Reg(0)), uint64(cpu.Reg(1))}
 	for i := 0; wide && i < len(values); i++ {
 		var data [8]byte
-		if fault := mem.Read(ir.Address(uint32(values[i])), data[:]); fault != nil {
+		if fault := mem.Read(ir.Address(values[i]), data[:]); fault != nil {
 			return fault
 		}
 		size, values[i] = 8, binary.LittleEndian.Uint64(data[:])
 	}
-	address := cpu.Reg(2)
+	address := ir.Address(cpu.Reg(2))
 	if address%size != 0 {
-		return &memory.Fault{Address: ir.Address(address), Access: memory.Write, Cause: memory.Misaligned}
+		return &memory.Fault{Address: address, Access: memory.Write, Cause: memory.Misaligned}
 	}
-	current, fault := mem.Load(ir.Address(address), ir.Address(size))
+	current, fault := mem.Load(address, size)
 	outcome, carry := ^uint32(0), ir.Flags(0)
 	if fault == nil && current == values[0] {
-		outcome, carry, fault = 0, ir.FlagC, mem.Store(ir.Address(address), ir.Address(size), values[1])
+		outcome, carry, fault = 0, ir.FlagC, mem.Store(address, size, values[1])
 	}
 	if fault == nil {
 		cpu.SetReg(0, outcome)

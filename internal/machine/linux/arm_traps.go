@@ -3,6 +3,7 @@ package linux
 import (
 	"fmt"
 
+	"goldrun/internal/engine"
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/arm32/lift"
@@ -13,16 +14,12 @@ const (
 	oldABICalls  = 0x900000 // the old ABI has the number in the instruction, from here on
 )
 
-// callAt reads the system call that an SVC makes: its number is in R7, and its arguments in R0 to R5.
-func (abi *armABI) callAt(trap *lift.Trap) call {
-	c := call{active: true, number: abi.cpu.Reg(7), site: abi.cpu.Location()}
+// callNumber reads it from R7, or from an SVC of the old ABI.
+func (abi *armABI) callNumber(trap *lift.Trap) uint32 {
 	if !trap.Inst.Thumb && trap.Inst.Imm != 0 {
-		c.number = trap.Inst.Imm ^ oldABICalls
+		return trap.Inst.Imm ^ oldABICalls
 	}
-	for i := range c.args {
-		c.args[i] = abi.cpu.Reg(arm.Reg(i))
-	}
-	return c
+	return abi.cpu.Reg(7)
 }
 
 func (abi *armABI) callsWrite(cause isa.Trap) bool {
@@ -31,29 +28,24 @@ func (abi *armABI) callsWrite(cause isa.Trap) bool {
 	return trap.Kind == lift.TrapSupervisorCall && abi.cpu.Reg(7) == write && trap.Inst.Imm == 0 && trap.Site.Address < helperPage
 }
 
-func (m *Machine) trap(cause isa.Trap) {
-	trap := cause.(*lift.Trap)
+func (abi *armABI) trap(m *Machine, exit engine.Exit) {
+	trap := exit.Trap.(*lift.Trap)
 	address := trap.Site.Address
 	switch {
 	case trap.Kind == lift.TrapSupervisorCall && address >= helperPage:
-		if fault := m.abi.callHelper(address); fault != nil {
+		if fault := abi.callHelper(address); fault != nil {
 			m.delivery.fault(fault)
 		} else {
 			m.engine.Finish(trap)
 		}
 	case trap.Kind == lift.TrapSupervisorCall:
-		c := m.abi.callAt(trap)
-		m.engine.Finish(trap)
-		m.tasks.thread.call = c
-		m.attempt()
+		m.begin(trap, abi.callNumber(trap))
 	case trap.Kind == lift.TrapUnimplemented:
-		m.ending.unsupported("%s has the instruction `%s`, which goldrun cannot run; please report it", m.ending.describe(address), trap.Inst.Text(uint32(address)))
+		m.ending.lacksInstruction(address, trap.Inst.Text(uint32(address)))
 	case trap.Kind == lift.TrapBreakpoint || isLinuxBreakpoint(&trap.Inst):
 		m.delivery.breakpoint(address)
 	default:
-		m.delivery.force(faultInfo(sigill, 1, address), func() string {
-			return fmt.Sprintf("%s has an instruction that the CPU rejects, %0*x", m.ending.describe(address), 2*trap.Inst.Size, trap.Inst.Raw)
-		})
+		m.delivery.rejectInstruction(address, fmt.Sprintf("%0*x", 2*trap.Inst.Size, trap.Inst.Raw))
 	}
 }
 
@@ -65,7 +57,7 @@ func isLinuxBreakpoint(inst *arm.Inst) bool {
 	return inst.Raw&0x0fffffff == 0x07f001f0
 }
 
-func (m *Machine) privateCall(number uint32, args arguments) result {
+func (abi *armABI) callBeyondTable(m *Machine, number uint32, args arguments) result {
 	const lastPrivateCall = privateCalls + 0x7ff
 	address := m.tasks.thread.call.site.PC()
 	switch number - privateCalls {
@@ -75,10 +67,10 @@ func (m *Machine) privateCall(number uint32, args arguments) result {
 	case 2: // cacheflush: the engine sees changed code by itself
 		return 0
 	case 5:
-		m.cpu.State[threadPointer] = args[0]
+		abi.cpu.State[lift.SlotThreadReadOnly] = args.int(0)
 		return 0
 	case 6:
-		return result(m.cpu.State[threadPointer])
+		return result(abi.cpu.State[lift.SlotThreadReadOnly])
 	}
 	if number <= lastPrivateCall {
 		return enosys

@@ -1,6 +1,8 @@
 package linux
 
 import (
+	"math"
+
 	"goldrun/internal/engine"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
@@ -86,7 +88,7 @@ func (c *clock) interrupt() {
 // give hands the guest a time.
 func (c *clock) give(clock uint32, value uint64) uint64 {
 	c.reads++
-	return c.timing.Give(machine.Source{Clock: ir.Address(clock), Stack: c.cpu.StackPointer()}, value)
+	return c.timing.Give(machine.Source{Clock: long(clock), Stack: c.cpu.StackPointer()}, value)
 }
 
 func (c *clock) read(clock uint32) uint64 { return c.give(clock, c.timeOn(clock)) }
@@ -117,13 +119,12 @@ type timeFormat struct {
 	unit  uint64 // of the fraction, in nanoseconds
 }
 
-var (
-	timespec32 = timeFormat{1, 1}
-	timespec64 = timeFormat{2, 1}
-	timeval    = timeFormat{1, 1000}
-)
+var timespec64 = timeFormat{2, 1}
 
-func (f timeFormat) size() uint32 { return uint32(8 * f.words) }
+func (u *userMemory) timespec() timeFormat { return timeFormat{int(u.long.Slots()), 1} }
+func (u *userMemory) timeval() timeFormat  { return timeFormat{int(u.long.Slots()), 1000} }
+
+func (f timeFormat) size() long { return long(8 * f.words) }
 
 func (f timeFormat) encode(nanoseconds uint64) []uint32 {
 	seconds, fraction := nanoseconds/second, nanoseconds%second/f.unit
@@ -139,7 +140,9 @@ func (u *userMemory) getTimeFields(address ir.Address, f timeFormat) (seconds in
 	if f.words == 1 {
 		return int64(int32(words[0])), uint64(words[1]), failed
 	}
-	return int64(join64(words[0], words[1])), uint64(words[2]), failed
+	// Where a long is narrower, the fraction's upper half is padding. One that large is wrong in any unit.
+	fraction = min(u.long.Wrap(join64(words[2], words[3])), math.MaxUint32)
+	return int64(join64(words[0], words[1])), fraction, failed
 }
 
 // getTime reads a time in nanoseconds. One that is centuries away is cut short.
@@ -160,37 +163,37 @@ func (c *clock) deadlineFor(time uint64, clock uint32, absolute bool) moment {
 }
 
 func (c *clock) gettime(a arguments, format timeFormat) result {
-	if !validClock(a[0]) {
+	if !validClock(a.int(0)) {
 		return einval
 	}
-	return c.user.putWords(ir.Address(a[1]), format.encode(c.read(a[0]))...)
+	return c.user.putWords(a[1], format.encode(c.read(a.int(0)))...)
 }
 
 func (c *clock) getres(a arguments, format timeFormat) result {
-	if !validClock(a[0]) {
+	if !validClock(a.int(0)) {
 		return einval
 	}
-	return c.user.putOptional(ir.Address(a[1]), format.encode(1)...)
+	return c.user.putOptional(a[1], format.encode(1)...)
 }
 
 func (c *clock) gettimeofday(a arguments) result {
-	return min(c.user.putOptional(ir.Address(a[0]), timeval.encode(c.read(clockRealTime))...), c.user.putOptional(ir.Address(a[1]), 0, 0))
+	return min(c.user.putOptional(a[0], c.user.timeval().encode(c.read(clockRealTime))...), c.user.putOptional(a[1], 0, 0))
 }
 
 func (c *clock) times(a arguments) result {
 	const tick = second / ticksPerSecond
-	return orValue(c.user.putOptional(ir.Address(a[0]), low(c.read(clockProcess)/tick), 0, 0, 0), low(c.read(clockMonotonic)/tick))
+	return orValue(c.user.putOptional(a[0], c.user.longs(long(c.read(clockProcess)/tick), 0, 0, 0)...), low(c.read(clockMonotonic)/tick))
 }
 
 func (c *clock) getrusage(a arguments) result {
 	const children, self, thread = -1, 0, 1
-	usage := make([]uint32, usageWords)
+	var used uint64
 	switch int32(a[0]) {
 	case self, thread:
-		copy(usage, timeval.encode(c.read(clockProcess)))
+		used = c.read(clockProcess)
 	case children:
 	default:
 		return einval
 	}
-	return c.user.putWords(ir.Address(a[1]), usage...)
+	return c.user.putWords(a[1], c.user.usage(used)...)
 }

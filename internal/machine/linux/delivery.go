@@ -13,7 +13,7 @@ import (
 type delivery struct {
 	cpu       isa.CPU
 	meter     *meter
-	abi       *armABI
+	abi       abi
 	clock     *clock
 	tasks     *tasks
 	spaces    *addressSpaces
@@ -97,19 +97,19 @@ func (d *delivery) enterHandler() bool {
 // signalContext is what a handler's frame keeps beside the registers.
 type signalContext struct {
 	mask     signalSet
-	altStack []uint32 // a stack_t
+	altStack []long // a stack_t
 }
 
 // pushFrame saves the current thread on its stack and enters a handler. It reports whether there was room.
 func (d *delivery) pushFrame(info signalInfo) bool {
 	t, a, sp := d.tasks.thread, d.tasks.actionOf(info.signal), d.cpu.StackPointer()
 	d.clock.timing.Interrupt(d.cpu.PC())
-	saved := signalContext{t.blocked, t.altStack.words(sp)}
+	saved := signalContext{t.blocked, t.altStack.fields(sp)}
 	if t.hasSavedMask {
 		saved.mask = t.savedMask
 	}
 	if a.flags&actionOnStack != 0 && t.altStack.size != 0 && !t.altStack.holds(sp) {
-		sp = ir.Address(t.altStack.base + t.altStack.size)
+		sp = t.altStack.base + t.altStack.size
 	}
 	d.meter.spend(16 * callEffort)
 	if !d.abi.pushFrame(sp, d.spaces.live.signalReturn, a, info, saved) {
@@ -121,8 +121,8 @@ func (d *delivery) pushFrame(info signalInfo) bool {
 	}
 	d.signals.setMask(mask)
 	t.savedMask, t.hasSavedMask = 0, false
-	if t.altStack.disarms && a.flags&actionInfo != 0 {
-		t.altStack = altStack{}
+	if t.altStack.disarms && (a.flags&actionInfo != 0 || d.cpu.Word == ir.I64) {
+		t.altStack = altStack{} // a 32-bit frame without a siginfo_t would not bring it back
 	}
 	if a.flags&actionResetHand != 0 {
 		a.handler = defaultHandler
@@ -149,4 +149,10 @@ func (d *delivery) sigreturn(a arguments) result {
 
 func (d *delivery) breakpoint(address ir.Address) {
 	d.force(faultInfo(sigtrap, 1, address), func() string { return d.ending.describe(address) + " is a breakpoint" })
+}
+
+func (d *delivery) rejectInstruction(address ir.Address, which string) {
+	d.force(faultInfo(sigill, 1, address), func() string { // ILL_ILLOPC
+		return fmt.Sprintf("%s has an instruction that the CPU rejects, %s", d.ending.describe(address), which)
+	})
 }

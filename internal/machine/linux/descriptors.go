@@ -3,7 +3,6 @@ package linux
 import (
 	"cmp"
 
-	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/files"
 	"goldrun/internal/machine/immutable"
@@ -167,14 +166,14 @@ func (ds *descriptors) close(a arguments) result { return ds.closeIn(ds.tasks.pr
 
 func (ds *descriptors) closeRange(a arguments) result {
 	const unshare, onExec = 2, 4
-	if a[0] > a[1] || a[2]&^(unshare|onExec) != 0 {
+	if a.int(0) > a.int(1) || a.int(2)&^(unshare|onExec) != 0 {
 		return einval
 	}
 	for number, d := range ds.tasks.process.descriptors.All() {
 		ds.meter.spend(4 * callEffort)
 		switch {
-		case uint32(number) < a[0] || uint32(number) > a[1]:
-		case a[2]&onExec != 0:
+		case uint32(number) < a.int(0) || uint32(number) > a.int(1):
+		case a.int(2)&onExec != 0:
 			ds.tasks.process.descriptors.Set(number, descriptor{d.file, true})
 		default:
 			ds.closeIn(ds.tasks.process, number)
@@ -198,22 +197,22 @@ func (ds *descriptors) dup(file openFile, a arguments) result {
 }
 
 func (ds *descriptors) dup2(a arguments) result {
-	if _, failed := ds.file(a[0]); a[0] == a[1] {
-		return orValue(failed, a[1])
+	if _, failed := ds.file(a.int(0)); a.int(0) == a.int(1) {
+		return orValue(failed, a.int(1))
 	}
 	return ds.dup3(arguments{a[0], a[1]})
 }
 
 func (ds *descriptors) dup3(a arguments) result {
-	file, failed := ds.file(a[0])
+	file, failed := ds.file(a.int(0))
 	switch {
-	case a[0] == a[1] || a[2]&^openCloseOnExec != 0:
+	case a.int(0) == a.int(1) || a.int(2)&^openCloseOnExec != 0:
 		return einval
-	case failed != 0 || a[1] >= uint32(ds.limit()):
+	case failed != 0 || a.int(1) >= uint32(ds.limit()):
 		return ebadf
 	}
 	ds.closeIn(ds.tasks.process, int32(a[1]))
-	return ds.duplicate(file.id, int32(a[1]), a[2] != 0)
+	return ds.duplicate(file.id, int32(a[1]), a.int(2) != 0)
 }
 
 // The commands of fcntl.
@@ -239,26 +238,26 @@ const (
 
 func (ds *descriptors) fcntl(file openFile, a arguments) result {
 	const changeable = openAppend | openNonBlocking
-	switch a[1] {
+	switch a.int(1) {
 	case controlDuplicate, controlDuplicateOnExec:
-		if a[2] >= uint32(ds.limit()) {
+		if a.int(2) >= uint32(ds.limit()) {
 			return einval
 		}
-		return ds.duplicate(file.id, int32(a[2]), a[1] == controlDuplicateOnExec)
+		return ds.duplicate(file.id, int32(a[2]), a.int(1) == controlDuplicateOnExec)
 	case controlGetDescriptor:
 		if d, _ := ds.tasks.process.descriptors.Get(int32(a[0])); d.closeOnExec {
 			return 1
 		}
 	case controlSetDescriptor:
-		ds.tasks.process.descriptors.Set(int32(a[0]), descriptor{file.id, a[2]&1 != 0})
+		ds.tasks.process.descriptors.Set(int32(a[0]), descriptor{file.id, a.int(2)&1 != 0})
 	case controlGetFlags:
 		return result(file.flags)
 	case controlSetFlags:
-		file.flags = file.flags&^changeable | a[2]&changeable
+		file.flags = file.flags&^changeable | a.int(2)&changeable
 		ds.save(file)
 	case controlGetLock, controlSetLock, controlAwaitLock, controlGetLock64, controlSetLock64, controlAwaitLock64,
 		controlGetFileLock, controlSetFileLock, controlAwaitFileLock:
-		return ds.locks.control(file, a[1], ir.Address(a[2]))
+		return ds.locks.control(file, a.int(1), a[2])
 	case controlSetPipeSize, controlGetPipeSize:
 		if file.kind != filePipe {
 			return ebadf
@@ -274,19 +273,19 @@ func (ds *descriptors) fcntl(file openFile, a arguments) result {
 func (ds *descriptors) ioctl(file openFile, a arguments) result {
 	const bytesToRead, setNonBlocking, keepOnExec, closeOnExec = 0x541b, 0x5421, 0x5450, 0x5451
 	switch {
-	case a[1] == keepOnExec || a[1] == closeOnExec:
+	case a.int(1) == keepOnExec || a.int(1) == closeOnExec:
 		return ds.fcntl(file, arguments{a[0], controlSetDescriptor, a[1] & 1})
-	case a[1] == setNonBlocking:
-		on, failed := ds.user.getWord(ir.Address(a[2]))
+	case a.int(1) == setNonBlocking:
+		on, failed := ds.user.getWord(a[2])
 		if failed != 0 {
 			return failed
 		}
-		return ds.fcntl(file, arguments{a[0], controlSetFlags, file.flags&^openNonBlocking | min(on, 1)*openNonBlocking})
-	case a[1] == bytesToRead && (file.kind == filePipe || file.kind == fileSocket):
+		return ds.fcntl(file, arguments{a[0], controlSetFlags, long(file.flags&^openNonBlocking | min(on, 1)*openNonBlocking)})
+	case a.int(1) == bytesToRead && (file.kind == filePipe || file.kind == fileSocket):
 		p, _ := ds.pipes.table.Get(cmp.Or(file.source, file.sink))
-		return ds.user.putWords(ir.Address(a[2]), uint32(p.length()))
-	case a[1] == bytesToRead && (file.kind == fileRegular || file.kind == fileInput):
-		return ds.user.putWords(ir.Address(a[2]), uint32(max(0, ds.sizeOf(file)-file.offset)))
+		return ds.user.putWords(a[2], uint32(p.length()))
+	case a.int(1) == bytesToRead && (file.kind == fileRegular || file.kind == fileInput):
+		return ds.user.putWords(a[2], uint32(max(0, ds.sizeOf(file)-file.offset)))
 	}
 	return enotty
 }
@@ -296,7 +295,7 @@ type fileHandler func(openFile, arguments) result
 // onFile makes a call whose first argument must be an open descriptor.
 func (ds *descriptors) onFile(call fileHandler) handler {
 	return func(a arguments) result {
-		file, failed := ds.file(a[0])
+		file, failed := ds.file(a.int(0))
 		if failed != 0 {
 			return failed
 		}
@@ -323,22 +322,22 @@ func (ds *descriptors) sizeOf(file openFile) int64 {
 
 func (ds *descriptors) flock(a arguments) result {
 	const shared, exclusive, noWait, unlock = 1, 2, 4, 8
-	kind, known := map[uint32]lockKind{shared: sharedLock, exclusive: exclusiveLock, unlock: noLock}[a[1]&^noWait]
-	file, failed := ds.file(a[0])
+	kind, known := map[uint32]lockKind{shared: sharedLock, exclusive: exclusiveLock, unlock: noLock}[a.int(1)&^noWait]
+	file, failed := ds.file(a.int(0))
 	switch {
 	case !known:
 		return einval
 	case failed != 0 || file.kind == filePath:
 		return ebadf
 	}
-	return ds.locks.lockWhole(file, kind, a[1]&noWait == 0)
+	return ds.locks.lockWhole(file, kind, a.int(1)&noWait == 0)
 }
 
 func (ds *descriptors) eventfd(a arguments) result {
 	const semaphore = 1
-	if a[1]&^(semaphore|openNonBlocking|openCloseOnExec) != 0 {
+	if a.int(1)&^(semaphore|openNonBlocking|openCloseOnExec) != 0 {
 		return einval
 	}
-	file := openFile{kind: fileEvent, flags: openReadWrite | a[1]&openNonBlocking, counter: uint64(a[0]), semaphore: a[1]&semaphore != 0}
-	return ds.installAnywhere(file, a[1]&openCloseOnExec != 0)
+	file := openFile{kind: fileEvent, flags: openReadWrite | a.int(1)&openNonBlocking, counter: uint64(a.int(0)), semaphore: a.int(1)&semaphore != 0}
+	return ds.installAnywhere(file, a.int(1)&openCloseOnExec != 0)
 }

@@ -39,6 +39,10 @@ func (e *ending) unsupported(format string, args ...any) result {
 	return noResult
 }
 
+func (e *ending) lacksInstruction(address ir.Address, text string) {
+	e.unsupported("%s has the instruction `%s`, which goldrun cannot run; please report it", e.describe(address), text)
+}
+
 // withLimit names the limit that may be the cause of an end.
 func (e *ending) withLimit(end machine.Stop) machine.Stop {
 	switch {
@@ -83,13 +87,13 @@ var insideLibrary = regexp.MustCompile(`^(_|malloc_printerr$|futex_)`)
 // Without unwinding tables this is a guess, which stale words on the stack can mislead.
 func (e *ending) describeCaller() string {
 	const depth = 1024 // words
-	cpu := e.cpu
+	cpu, size := e.cpu, e.cpu.Word.Bytes()
 	if _, inLibrary := e.functionAt(cpu.PC()); !inLibrary {
 		return e.describe(cpu.PC())
 	}
 	candidates := []ir.Address{cpu.ReturnAddress()}
-	for i := range uint32(depth) {
-		candidates = append(candidates, ir.Address(uint32(e.engine.Memory.Peek(cpu.StackPointer()+ir.Address(4*i), 4))))
+	for i := range long(depth) {
+		candidates = append(candidates, ir.Address(e.engine.Memory.Peek(cpu.StackPointer()+size*i, size)))
 	}
 	for _, returnAddress := range candidates {
 		const callSize = 4

@@ -1,10 +1,6 @@
 package linux
 
-import (
-	"slices"
-
-	"goldrun/internal/ir"
-)
+import "slices"
 
 // watches has what all epoll instances watch, and hears of each change to a file.
 type watches struct {
@@ -38,22 +34,22 @@ func (pl *poller) epollCreate(a arguments) result {
 }
 
 func (pl *poller) epollCreate1(a arguments) result {
-	if a[0]&^openCloseOnExec != 0 {
+	if a.int(0)&^openCloseOnExec != 0 {
 		return einval
 	}
-	return pl.descriptors.installAnywhere(openFile{kind: fileEpoll, flags: openReadWrite}, a[0] != 0)
+	return pl.descriptors.installAnywhere(openFile{kind: fileEpoll, flags: openReadWrite}, a.int(0) != 0)
 }
 
 func (pl *poller) epollControl(a arguments) result {
 	const add, remove, modify = 1, 2, 3
-	instance, instanceFailed := pl.descriptors.file(a[0])
-	file, fileFailed := pl.descriptors.file(a[2])
+	instance, instanceFailed := pl.descriptors.file(a.int(0))
+	file, fileFailed := pl.descriptors.file(a.int(2))
 	event, failed := make([]uint32, 4), result(0)
-	if a[1] != remove {
-		event, failed = pl.user.getWords(ir.Address(a[3]), 4)
+	if a.int(1) != remove {
+		event, failed = pl.user.getWords(a[3], 4)
 	}
 	i := slices.IndexFunc(pl.watches.interests, func(in interest) bool {
-		return in.instance == instance.id && in.file == file.id && in.descriptor == a[2]
+		return in.instance == instance.id && in.file == file.id && in.descriptor == a.int(2)
 	})
 	switch {
 	case failed != 0:
@@ -62,23 +58,23 @@ func (pl *poller) epollControl(a arguments) result {
 		return ebadf
 	case pl.descriptors.seekable(file):
 		return eperm
-	case instance.kind != fileEpoll || file.id == instance.id || a[1] < add || a[1] > modify:
+	case instance.kind != fileEpoll || file.id == instance.id || a.int(1) < add || a.int(1) > modify:
 		return einval
 	case file.kind == fileEpoll:
 		return pl.ending.unsupported("%s nests epoll instances, which goldrun cannot do; leave out the test that needs it", pl.ending.describeCaller())
-	case a[1] == add && i >= 0:
+	case a.int(1) == add && i >= 0:
 		return eexist
-	case a[1] != add && i < 0:
+	case a.int(1) != add && i < 0:
 		return enoent
-	case a[1] == add && len(pl.watches.interests) >= maxInterests:
+	case a.int(1) == add && len(pl.watches.interests) >= maxInterests:
 		return enospc
 	}
 	interests := slices.Clone(pl.watches.interests)
 	if i >= 0 {
 		interests = slices.Delete(interests, i, i+1)
 	}
-	if a[1] != remove {
-		interests = append(interests, interest{instance: instance.id, file: file.id, descriptor: a[2], events: event[0], data: [2]uint32(event[2:])})
+	if a.int(1) != remove {
+		interests = append(interests, interest{instance: instance.id, file: file.id, descriptor: a.int(2), events: event[0], data: [2]uint32(event[2:])})
 	}
 	pl.watches.interests = interests
 	pl.meter.spend(uint64(len(interests)) * itemEffort)
@@ -115,21 +111,21 @@ func (pl *poller) pendingEvents(instance int32, in interest) uint32 {
 }
 
 func (pl *poller) epollWait(a arguments) result {
-	instance, failed := pl.descriptors.file(a[0])
+	instance, failed := pl.descriptors.file(a.int(0))
 	switch {
 	case int32(a[2]) <= 0 || failed == 0 && instance.kind != fileEpoll:
 		return einval
 	case failed == 0 && a[4] != 0:
-		failed = pl.signals.maskDuringCall(ir.Address(a[4]), a[5])
+		failed = pl.signals.maskDuringCall(a[4], a[5])
 	}
 	if failed != 0 {
 		return failed
 	}
-	pl.tasks.timeOutIn(a[3])
+	pl.tasks.timeOutIn(a.int(3))
 	var words []uint32
 	var passed, reported []interest
 	for _, in := range pl.watches.interests {
-		if events := pl.pendingEvents(instance.id, in); events != 0 && len(reported) < int(a[2]) {
+		if events := pl.pendingEvents(instance.id, in); events != 0 && len(reported) < int(a.int(2)) {
 			in.quiet = in.events&(epollEdge|epollOneShot) != 0
 			words, reported = append(words, events, 0, in.data[0], in.data[1]), append(reported, in)
 		} else {
@@ -140,5 +136,5 @@ func (pl *poller) epollWait(a arguments) result {
 		return pl.tasks.wait(waitFile, eintr)
 	}
 	pl.watches.interests = append(passed, reported...) // so that each gets its turn
-	return orValue(pl.user.putWords(ir.Address(a[1]), words...), len(reported))
+	return orValue(pl.user.putWords(a[1], words...), len(reported))
 }

@@ -3,24 +3,22 @@ package linux
 import (
 	"fmt"
 	"slices"
-
-	"goldrun/internal/ir"
 )
 
 func (lc *lifecycle) execveAt(a arguments) result {
-	file, failed := lc.paths.findAt(a[0], ir.Address(a[1]), a[4])
+	file, failed := lc.paths.findAt(a.int(0), a[1], a.int(4))
 	if failed != 0 {
 		return failed
 	}
 	l := &launch{}
-	if l.path, _ = lc.user.getPath(ir.Address(a[1])); l.path == "" {
-		l.path = fmt.Sprint("/dev/fd/", a[0])
+	if l.path, _ = lc.user.getPath(a[1]); l.path == "" {
+		l.path = fmt.Sprint("/dev/fd/", a.int(0))
 	}
 	room := maxArguments
-	if l.args, failed = lc.user.getStrings(ir.Address(a[2]), &room); failed != 0 {
+	if l.args, failed = lc.user.getStrings(a[2], &room); failed != 0 {
 		return failed
 	}
-	if l.env, failed = lc.user.getStrings(ir.Address(a[3]), &room); failed != 0 {
+	if l.env, failed = lc.user.getStrings(a[3], &room); failed != 0 {
 		return failed
 	}
 	if len(l.args) == 0 {

@@ -47,37 +47,37 @@ func (f *futexes) keyOf(address ir.Address, private bool) futexKey {
 }
 
 func (f *futexes) futex(a arguments, format timeFormat) result {
-	address, operation, private := a[0], a[1]&^(futexPrivate|futexRealTime), a[1]&futexPrivate != 0
-	key, bits := f.keyOf(ir.Address(address), private), uint32(anyWaiter)
+	address, operation, private := a[0], a.int(1)&^(futexPrivate|futexRealTime), a.int(1)&futexPrivate != 0
+	key, bits := f.keyOf(address, private), uint32(anyWaiter)
 	if operation == futexWaitBitset || operation == futexWakeBitset {
-		bits = a[5]
+		bits = a.int(5)
 	}
 	if address%4 != 0 || bits == 0 {
 		return einval
 	}
 	clock := uint32(clockMonotonic)
-	if a[1]&futexRealTime != 0 || operation == futexLockPI {
+	if a.int(1)&futexRealTime != 0 || operation == futexLockPI {
 		clock = clockRealTime
 	}
 	switch operation {
 	case futexWait, futexWaitBitset, futexLockPI, futexLockPI2:
-		if failed := f.tasks.setDeadline(ir.Address(a[3]), format, clock, operation != futexWait); failed != 0 {
+		if failed := f.tasks.setDeadline(a[3], format, clock, operation != futexWait); failed != 0 {
 			return failed
 		}
 	}
 	switch operation {
 	case futexWait, futexWaitBitset:
-		return f.await(ir.Address(address), a[2], key, bits)
+		return f.await(address, a.int(2), key, bits)
 	case futexWake, futexWakeBitset:
 		return result(f.wake(key, max(int32(a[2]), 1), bits))
 	case futexRequeue, futexCmpRequeue:
-		return f.requeue(a, key, f.keyOf(ir.Address(a[4]), private), operation == futexCmpRequeue)
+		return f.requeue(a, key, f.keyOf(a[4], private), operation == futexCmpRequeue)
 	case futexWakeOp:
-		return f.changeAndWake(a, key, f.keyOf(ir.Address(a[4]), private))
+		return f.changeAndWake(a, key, f.keyOf(a[4], private))
 	case futexLockPI, futexLockPI2, futexTryLockPI:
-		return f.lock(ir.Address(address), key, operation != futexTryLockPI)
+		return f.lock(address, key, operation != futexTryLockPI)
 	case futexUnlockPI:
-		return f.unlock(ir.Address(address), key)
+		return f.unlock(address, key)
 	}
 	return enosys
 }
@@ -133,12 +133,12 @@ func (f *futexes) wake(key futexKey, most int32, bits uint32) (count int32) {
 
 func (f *futexes) requeue(a arguments, from, to futexKey, compare bool) result {
 	toWake, toMove := int32(a[2]), int32(a[3])
-	switch value, failed := f.user.getWord(ir.Address(a[0])); {
-	case toWake < 0 || toMove < 0 || a[4]%4 != 0:
+	switch value, failed := f.user.getWord(a[0]); {
+	case toWake < 0 || toMove < 0 || a.int(4)%4 != 0:
 		return einval
 	case compare && failed != 0:
 		return failed
-	case compare && value != a[5]:
+	case compare && value != a.int(5):
 		return eagain
 	}
 	count := f.wake(from, toWake, anyWaiter)
@@ -151,21 +151,21 @@ func (f *futexes) requeue(a arguments, from, to futexKey, compare bool) result {
 }
 
 func (f *futexes) changeAndWake(a arguments, first, second futexKey) result {
-	code := a[5]
+	code := a.int(5)
 	change, comparison, operand, bound := code>>28&7, code>>24&15, uint32(int32(code<<8)>>20), int32(code<<20)>>20
 	if code>>31 != 0 {
 		operand = 1 << (operand & 31)
 	}
-	word, failed := f.user.getWord(ir.Address(a[4]))
+	word, failed := f.user.getWord(a[4])
 	old := int32(word)
 	changed := []uint32{operand, word + operand, word | operand, word &^ operand, word ^ operand}
 	holds := []bool{old == bound, old != bound, old < bound, old >= bound, old <= bound, old > bound}
 	switch {
-	case a[4]%4 != 0:
+	case a.int(4)%4 != 0:
 		return einval
 	case int(change) >= len(changed) || int(comparison) >= len(holds):
 		return enosys
-	case failed != 0 || f.user.putWords(ir.Address(a[4]), changed[change]) != 0:
+	case failed != 0 || f.user.putWords(a[4], changed[change]) != 0:
 		return efault
 	}
 	count := f.wake(first, max(int32(a[2]), 1), anyWaiter)

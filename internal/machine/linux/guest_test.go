@@ -104,7 +104,7 @@ func runOnQEMU(t *testing.T, config *machine.Config) outcome {
 	t.Helper()
 	sysroot := config.Sysroot
 	if sysroot == "" {
-		sysroot = findLibraries(config)
+		sysroot = armGuest.findLibraries(config)
 	}
 	return runOnHost(t, config.Env, append([]string{"qemu-arm", "-cpu", "cortex-a15", "-L", sysroot}, config.Args...)...)
 }

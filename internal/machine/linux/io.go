@@ -27,7 +27,7 @@ type transfers struct {
 }
 
 // span is a buffer in the guest.
-type span struct{ address, size uint32 }
+type span struct{ address, size ir.Address }
 
 // transfer is a read or a write, with all its variations.
 type transfer struct {
@@ -41,10 +41,10 @@ type transfer struct {
 	waitAll    bool
 }
 
-func single(a arguments) transfer { return transfer{descriptor: a[0], spans: []span{{a[1], a[2]}}} }
+func single(a arguments) transfer { return transfer{descriptor: a.int(0), spans: []span{{a[1], a[2]}}} }
 
-func (t transfer) at(low, high uint32) transfer {
-	t.offset, t.positioned = int64(join64(low, high)), true
+func (t transfer) at(offset long) transfer {
+	t.offset, t.positioned = int64(offset), true
 	return t
 }
 
@@ -55,25 +55,25 @@ func (t transfer) spansAfter(moved uint32) []span {
 	}
 	rest := make([]span, len(t.spans))
 	for i, s := range t.spans {
-		step := min(moved, s.size)
-		rest[i], moved = span{s.address + step, s.size - step}, moved-step
+		step := min(long(moved), s.size)
+		rest[i], moved = span{s.address + step, s.size - step}, moved-uint32(step)
 	}
 	return rest
 }
 
 func (tr *transfers) read(a arguments) result   { return tr.readSpans(single(a)) }
 func (tr *transfers) write(a arguments) result  { return tr.writeSpans(single(a)) }
-func (tr *transfers) pread(a arguments) result  { return tr.readSpans(single(a).at(a[4], a[5])) }
-func (tr *transfers) pwrite(a arguments) result { return tr.writeSpans(single(a).at(a[4], a[5])) }
+func (tr *transfers) pread(a arguments) result  { return tr.readSpans(single(a).at(a[3])) }
+func (tr *transfers) pwrite(a arguments) result { return tr.writeSpans(single(a).at(a[3])) }
 
 func (tr *transfers) readv(a arguments) result  { return tr.vectored(a, transfer{}, tr.readSpans) }
 func (tr *transfers) writev(a arguments) result { return tr.vectored(a, transfer{}, tr.writeSpans) }
 func (tr *transfers) preadv(a arguments) result {
-	return tr.vectored(a, transfer{}.at(a[3], a[4]), tr.readSpans)
+	return tr.vectored(a, transfer{}.at(a[3]), tr.readSpans)
 }
 
 func (tr *transfers) pwritev(a arguments) result {
-	return tr.vectored(a, transfer{}.at(a[3], a[4]), tr.writeSpans)
+	return tr.vectored(a, transfer{}.at(a[3]), tr.writeSpans)
 }
 
 func (tr *transfers) vectored(a arguments, t transfer, move func(transfer) result) result {
@@ -81,15 +81,15 @@ func (tr *transfers) vectored(a arguments, t transfer, move func(transfer) resul
 	if a[2] > maxSpans {
 		return einval
 	}
-	words, failed := tr.user.getWords(ir.Address(a[1]), 2*int(a[2]))
+	fields, failed := tr.user.getLongs(a[1], 2*int(a[2]))
 	if failed != 0 {
 		return failed
 	}
-	for t.descriptor = a[0]; len(words) > 0; words = words[2:] {
-		if int32(words[1]) < 0 {
+	for t.descriptor = a.int(0); len(fields) > 0; fields = fields[2:] {
+		if tr.user.signed(fields[1]) < 0 {
 			return einval
 		}
-		t.spans = append(t.spans, span{words[0], words[1]})
+		t.spans = append(t.spans, span{fields[0], fields[1]})
 	}
 	return move(t)
 }
@@ -108,12 +108,13 @@ func (tr *transfers) begin(t transfer, access memory.Perm) (file openFile, total
 		file.offset = t.offset
 	}
 	for _, s := range t.spans {
-		if tr.user.check(ir.Address(s.address), s.size, access) != 0 {
+		if tr.user.check(s.address, s.size, access) != 0 {
 			return file, 0, efault
 		}
-		if total += s.size; total > math.MaxInt32 || total < s.size {
+		if long(total)+s.size > math.MaxInt32 {
 			return file, 0, einval
 		}
+		total += uint32(s.size)
 	}
 	if file.kind == fileRegular {
 		tr.spaces.storeSharedOf(file.node)
@@ -136,11 +137,11 @@ reading:
 				failed = count
 				break reading
 			}
-			tr.user.put(ir.Address(s.address), piece[:count])
+			tr.user.put(s.address, piece[:count])
 			if done += count; int(count) < len(piece) || t.peek {
 				break reading
 			}
-			s = span{s.address + uint32(count), s.size - uint32(count)}
+			s = span{s.address + long(count), s.size - long(count)}
 		}
 	}
 	if file != before && !t.positioned {
@@ -215,12 +216,12 @@ func (tr *transfers) writeSpans(t transfer) result {
 	for _, s := range t.spansAfter(c.progress) {
 		for s.size > 0 && failed == 0 {
 			piece := tr.user.buffer[:min(s.size, transferSize)]
-			tr.user.get(ir.Address(s.address), piece)
-			if count := tr.writeFile(&file, piece, ir.Address(s.address)); count < 0 {
+			tr.user.get(s.address, piece)
+			if count := tr.writeFile(&file, piece, s.address); count < 0 {
 				failed = count
 			} else {
 				c.progress += uint32(count)
-				s = span{s.address + uint32(count), s.size - uint32(count)}
+				s = span{s.address + long(count), s.size - long(count)}
 			}
 		}
 	}
@@ -274,8 +275,8 @@ func (tr *transfers) writeFile(file *openFile, data []byte, address ir.Address) 
 
 // sendfile moves one buffer's worth; callers must be ready for that.
 func (tr *transfers) sendfile(a arguments) result {
-	out, outFailed := tr.descriptors.file(a[0])
-	in, inFailed := tr.descriptors.file(a[1])
+	out, outFailed := tr.descriptors.file(a.int(0))
+	in, inFailed := tr.descriptors.file(a.int(1))
 	offsetAt := a[2]
 	switch {
 	case outFailed != 0 || inFailed != 0 || !out.writable() || !in.readable():
@@ -283,7 +284,7 @@ func (tr *transfers) sendfile(a arguments) result {
 	case in.kind != fileRegular || out.flags&openAppend != 0 || out.kind == fileEvent || in.id == out.id || tr.spaces.live.shares:
 		return einval
 	case offsetAt != 0:
-		words, failed := tr.user.getWords(ir.Address(offsetAt), 2)
+		words, failed := tr.user.getWords(offsetAt, 2)
 		if in.offset = int64(join64(words[0], words[1])); failed != 0 {
 			return failed
 		}
@@ -300,7 +301,7 @@ func (tr *transfers) sendfile(a arguments) result {
 	if in.offset = start + int64(count); offsetAt == 0 {
 		tr.descriptors.save(in)
 	}
-	return orValue(tr.user.putOptional(ir.Address(offsetAt), low(uint64(in.offset)), high(uint64(in.offset))), int64(count))
+	return orValue(tr.user.putOptional(offsetAt, quad(uint64(in.offset))...), int64(count))
 }
 
 func (tr *transfers) seek(number uint32, offset int64, whence uint32) result {
@@ -337,21 +338,7 @@ func (tr *transfers) seek(number uint32, offset int64, whence uint32) result {
 	return result(offset)
 }
 
-func (tr *transfers) lseek(a arguments) result {
-	offset := tr.seek(a[0], int64(int32(a[1])), a[2])
-	if offset > math.MaxInt32 {
-		return eoverflow
-	}
-	return offset
-}
-
-func (tr *transfers) llseek(a arguments) result {
-	offset := tr.seek(a[0], int64(join64(a[2], a[1])), a[4])
-	if offset < 0 {
-		return offset
-	}
-	return tr.user.putWords(ir.Address(a[3]), low(uint64(offset)), high(uint64(offset)))
-}
+func (tr *transfers) lseek(a arguments) result { return tr.seek(a.int(0), int64(a[1]), a.int(2)) }
 
 // goOnReceiving ends a read of a socket that has just got count bytes, or waits for the least that it
 // wants. The call's progress counts the bytes.

@@ -1,4 +1,4 @@
-// Package linux is a small deterministic kernel for ARM EABI programs.
+// Package linux is a small deterministic kernel for ARM EABI and AArch64 programs.
 //
 // Invariants:
 //   - One thread runs at a time, in the engine. Other threads are saved registers, and other address
@@ -10,10 +10,10 @@
 //   - Any argument gets an error or a result. The kernel's own work is metered, as it takes the guest
 //     no time.
 //
-// parts.go lists the kernel's parts. The files named arm_* have what is particular to ARM.
+// parts.go lists the kernel's parts. System calls are written once, over what abi.go says of an architecture.
 //
 // The layout of memory, the hardware capabilities and the checks on buffers are those that programs
-// meet under qemu-arm, so that broken programs break in the same way.
+// meet under qemu-arm, as far as can be, so that broken programs break in the same way.
 package linux
 
 import (
@@ -37,12 +37,16 @@ func New(config *machine.Config) (*Machine, error) {
 	if len(config.Images) > 0 || config.Core != (machine.CoreOptions{}) {
 		return nil, fmt.Errorf("%s is a Linux program, and --image, --priority-bits and --mpu-regions are for firmware; leave them out", config.Program.Path)
 	}
-	e, abi, err := newEngine(config)
+	arch, err := architectureOf(config)
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{config: config, engine: e, cpu: e.CPU}
-	if err = m.assemble(abi); err == nil {
+	e, err := engine.New(engine.Options{Model: arch.model, Backend: config.Backend})
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{config: config, engine: e, cpu: e.CPU, guest: arch.guest}
+	if err = m.assemble(arch); err == nil {
 		err = m.start()
 	}
 	if err != nil {
@@ -91,19 +95,19 @@ func withoutLeakCheck(env []string, object *program.Object) []string {
 
 // hookStopSymbols makes the engine break at each of Config.StopAt.
 func (m *Machine) hookStopSymbols() error {
-	object, addresses := m.config.Program, map[uint32]bool{}
+	object, addresses := m.config.Program, map[ir.Address]bool{}
 	for _, name := range m.config.StopAt {
 		symbols := object.SymbolsNamed(name)
 		if len(symbols) == 0 {
 			return fmt.Errorf("--stop-at %s: %s has no such symbol; `nm` lists those that it has", name, object.Path)
 		}
 		for _, symbol := range symbols {
-			addresses[uint32(symbol.Addr+m.spaces.live.mappings[0].Bias)] = true
+			addresses[symbol.Addr+m.spaces.live.mappings[0].Bias] = true
 		}
 	}
 	if len(addresses) > 0 {
 		m.stopHook = &engine.Hook{Order: machine.OrderMachine, BeforeInstruction: func(t *engine.Translation, in *engine.Instruction) {
-			if addresses[uint32(in.Address)] {
+			if addresses[in.Address] {
 				t.Break(ir.None)
 			}
 		}}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/elf"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -17,11 +18,12 @@ import (
 
 // loader puts a program in a new address space.
 type loader struct {
+	guest  *guest
 	cpu    isa.CPU
 	fs     *files.FS
 	meter  *meter
 	user   *userMemory
-	abi    *armABI
+	abi    abi
 	random *randomSource
 	tasks  *tasks
 	spaces *addressSpaces
@@ -70,7 +72,7 @@ func (ld *loader) prepare(l *launch) *refusal {
 	}
 	total := uint64(stackSize + pageSize)
 	for _, object := range []*program.Object{object, l.interpreter.object} {
-		size, why := measure(object)
+		size, why := ld.measure(object)
 		if why != "" {
 			return &refusal{enoexec, why}
 		}
@@ -78,7 +80,7 @@ func (ld *loader) prepare(l *launch) *refusal {
 	}
 	size := 0
 	for _, text := range slices.Concat(l.args, l.env) {
-		size += len(text) + 1 + 4
+		size += len(text) + 1 + int(ld.user.long.Bytes())
 	}
 	switch {
 	case size > maxArguments:
@@ -90,7 +92,7 @@ func (ld *loader) prepare(l *launch) *refusal {
 }
 
 // measure returns how much memory an object's segments take, or why they cannot be mapped.
-func measure(object *program.Object) (size uint64, why string) {
+func (ld *loader) measure(object *program.Object) (size uint64, why string) {
 	const maxSegments, maxSpan = 256, 1 << 30
 	if object == nil {
 		return 0, ""
@@ -99,7 +101,7 @@ func measure(object *program.Object) (size uint64, why string) {
 		if s.Type != elf.PT_LOAD {
 			continue
 		}
-		if _, ok := pageRange(s.Addr, uint32(s.MemSize)); !ok || s.FileSize > 0 && s.Addr%pageSize != s.Offset%pageSize {
+		if _, ok := ld.spaces.pageRange(s.Addr, s.MemSize); !ok || s.FileSize > 0 && s.Addr%pageSize != s.Offset%pageSize {
 			return 0, fmt.Sprintf("has a segment at %#x that Linux cannot map; link it with the toolchain's own linker script", s.Addr)
 		}
 		size += uint64(s.MemSize) + 2*pageSize
@@ -111,16 +113,16 @@ func measure(object *program.Object) (size uint64, why string) {
 }
 
 func extent(object *program.Object) (start, end ir.Address) {
-	start = addressLimit
+	start = math.MaxUint64
 	for _, s := range object.Segments {
 		if s.Type == elf.PT_LOAD {
-			start, end = min(start, ir.Address(roundDown(uint32(s.Addr)))), max(end, ir.Address(roundUp(uint32(s.Addr+s.MemSize))))
+			start, end = min(start, roundDown(s.Addr)), max(end, roundUp(s.Addr+s.MemSize))
 		}
 	}
 	return start, end
 }
 
-// objectIn returns the ARM program in a file, even one that the guest has written, or nil.
+// objectIn returns the program in a file, even one that the guest has written, or nil.
 func (ld *loader) objectIn(file files.Node) *program.Object {
 	const largest = 256 << 20
 	info := ld.fs.Stat(file)
@@ -136,7 +138,7 @@ func (ld *loader) objectIn(file files.Node) *program.Object {
 
 // load gives the current process a new address space, with the CPU at the program's first instruction.
 func (ld *loader) load(l *launch) {
-	fresh := ld.spaces.add(spaceCore{searchFrom: mapBase}, &memory.Snapshot{})
+	fresh := ld.spaces.add(spaceCore{searchFrom: ld.guest.mapBase}, &memory.Snapshot{})
 	ld.tasks.process.space = fresh.id
 	ld.spaces.enter(fresh)
 	ld.abi.mapHelpers()
@@ -146,25 +148,25 @@ func (ld *loader) load(l *launch) {
 	_, end := extent(object)
 	fresh.breakStart, fresh.breakEnd = end+bias, end+bias
 	stackTop := ld.mapStack(object)
-	entry, base := object.Entry+bias, uint32(0)
+	entry, base := object.Entry+bias, ir.Address(0)
 	if l.interpreter.object != nil {
-		base = uint32(ld.loadImage(l.interpreter, 0))
-		entry = l.interpreter.object.Entry + ir.Address(base)
+		base = ld.loadImage(l.interpreter, 0)
+		entry = l.interpreter.object.Entry + base
 	}
 	ld.mapSignalReturn()
 
 	clear(ld.cpu.State[:ir.CPUSlots])
 	ld.cpu.Jump(entry)
-	ld.buildStack(l, stackTop, bias, ir.Address(base))
+	ld.buildStack(l, stackTop, bias, base)
 	ld.tasks.process.executable, ld.tasks.process.commandLine, ld.tasks.process.environment = l.main.file, joinStrings(l.args), joinStrings(l.env)
 	ld.tasks.thread.name = threadName(path.Base(l.path))
 }
 
 // loadImage maps an object's segments and returns its bias. measure has made sure of room.
-func (ld *loader) loadImage(img image, spare uint32) (bias ir.Address) {
+func (ld *loader) loadImage(img image, spare ir.Address) (bias ir.Address) {
 	if start, end := extent(img.object); img.object.Type == elf.ET_DYN {
-		base, _ := ld.spaces.findRoom(start, uint32(end-start+ir.Address(spare)))
-		bias = ir.Address(base - uint32(start))
+		base, _ := ld.spaces.findRoom(start, end-start+spare)
+		bias = base - start
 	}
 	for _, s := range img.object.Segments {
 		if s.Type != elf.PT_LOAD || s.MemSize == 0 {
@@ -172,18 +174,18 @@ func (ld *loader) loadImage(img image, spare uint32) (bias ir.Address) {
 		}
 		start, fileEnd, end := s.Addr+bias, s.Addr+bias+s.FileSize, s.Addr+bias+s.MemSize
 		perm := permOf(uint32(s.Flags&elf.PF_R>>2 | s.Flags&elf.PF_W | s.Flags&elf.PF_X<<2))
-		zerosFrom := roundUp(uint32(fileEnd))
+		zerosFrom := roundUp(fileEnd)
 		if s.FileSize > 0 {
 			ld.spaces.place(region{
-				start: ir.Address(roundDown(uint32(start))), end: ir.Address(zerosFrom), perm: perm,
-				file: img.file, offset: int64(roundDown(uint32(s.Offset))), object: ld.fs.Object(img.file),
+				start: roundDown(start), end: zerosFrom, perm: perm,
+				file: img.file, offset: int64(roundDown(s.Offset)), object: ld.fs.Object(img.file),
 			})
 		} else if ld.spaces.regionAt(start) == nil {
-			zerosFrom = roundDown(uint32(start))
+			zerosFrom = roundDown(start)
 		}
 		if end > fileEnd {
-			ld.user.mem.Poke(fileEnd, make([]byte, roundUp(uint32(fileEnd))-uint32(fileEnd)))
-			ld.spaces.place(region{start: ir.Address(zerosFrom), end: ir.Address(roundUp(uint32(end))), perm: perm})
+			ld.user.mem.Poke(fileEnd, make([]byte, roundUp(fileEnd)-fileEnd))
+			ld.spaces.place(region{start: zerosFrom, end: roundUp(end), perm: perm})
 		}
 	}
 	return bias
@@ -197,31 +199,31 @@ func (ld *loader) mapStack(object *program.Object) (top ir.Address) {
 		}
 	}
 	guard, _ := ld.spaces.findRoom(0, pageSize+stackSize)
-	ld.spaces.place(region{start: ir.Address(guard), end: ir.Address(guard + pageSize), label: guardLabel, reserved: true})
-	ld.spaces.place(region{start: ir.Address(guard + pageSize), end: ir.Address(guard + pageSize + stackSize), perm: perm, label: "[stack]"})
-	return ir.Address(guard + pageSize + stackSize)
+	ld.spaces.place(region{start: guard, end: guard + pageSize, label: guardLabel, reserved: true})
+	ld.spaces.place(region{start: guard + pageSize, end: guard + pageSize + stackSize, perm: perm, label: "[stack]"})
+	return guard + pageSize + stackSize
 }
 
 // mapSignalReturn maps the code that handlers return to if the program supplies none.
 func (ld *loader) mapSignalReturn() {
 	page, _ := ld.spaces.findRoom(0, pageSize)
-	ld.spaces.place(region{start: ir.Address(page), end: ir.Address(page + pageSize), perm: memory.Read | memory.Execute, label: "[sigpage]"})
-	ld.user.pokeWords(ir.Address(page), signalReturnCode...)
-	ld.spaces.live.signalReturn = ir.Address(page)
+	ld.spaces.place(region{start: page, end: page + pageSize, perm: memory.Read | memory.Execute, label: "[sigpage]"})
+	ld.user.pokeWords(page, ld.guest.signalReturnCode...)
+	ld.spaces.live.signalReturn = page
 }
 
 // buildStack lays out the strings, the auxiliary vector and the pointers that a program starts with.
 func (ld *loader) buildStack(l *launch, top, bias, interpreterBase ir.Address) {
 	sp := top - 8
-	push := func(data string) uint32 {
-		sp -= ir.Address(uint32(len(data)))
+	push := func(data string) long {
+		sp -= long(len(data))
 		ld.user.mem.Poke(sp, []byte(data))
-		return uint32(sp)
+		return sp
 	}
-	pushAll := func(texts []string) (pointers []uint32) {
+	pushAll := func(texts []string) (pointers []long) {
 		address := push(joinStrings(texts))
 		for _, text := range texts {
-			pointers, address = append(pointers, address), address+uint32(len(text))+1
+			pointers, address = append(pointers, address), address+long(len(text))+1
 		}
 		return append(pointers, 0)
 	}
@@ -232,16 +234,16 @@ func (ld *loader) buildStack(l *launch, top, bias, interpreterBase ir.Address) {
 	random := push(string(ld.random.fill(make([]byte, 16))))
 
 	object := l.main.object
-	auxiliary := []uint32{
-		3, headerAddress(object) + uint32(bias), // AT_PHDR
-		4, 32, // AT_PHENT
-		5, uint32(len(object.Segments)), // AT_PHNUM
+	auxiliary := []long{
+		3, headerAddress(object) + bias, // AT_PHDR
+		4, 8 + 6*ld.user.long.Bytes(), // AT_PHENT
+		5, long(len(object.Segments)), // AT_PHNUM
 		6, pageSize, // AT_PAGESZ
-		7, uint32(interpreterBase), // AT_BASE
+		7, interpreterBase, // AT_BASE
 		8, 0, // AT_FLAGS
-		9, uint32(object.Entry + bias), // AT_ENTRY
+		9, object.Entry + bias, // AT_ENTRY
 		11, guestUser, 12, guestUser, 13, guestUser, 14, guestUser, // AT_UID, AT_EUID, AT_GID, AT_EGID
-		16, ld.abi.capabilities(), // AT_HWCAP
+		16, long(ld.abi.capabilities()), // AT_HWCAP
 		17, ticksPerSecond, // AT_CLKTCK
 		25, random, // AT_RANDOM
 		23, 0, // AT_SECURE
@@ -250,22 +252,22 @@ func (ld *loader) buildStack(l *launch, top, bias, interpreterBase ir.Address) {
 		15, platform, // AT_PLATFORM
 		0, 0,
 	}
-	ld.tasks.process.auxiliary = string(appendWords(nil, auxiliary...))
-	table := string(appendWords(appendWords(appendWords(nil, uint32(len(l.args))), args...), env...)) + ld.tasks.process.auxiliary
-	sp -= (sp - ir.Address(uint32(len(table)))) % 16
-	ld.cpu.State[ld.cpu.Stack] = push(table)
+	ld.tasks.process.auxiliary = string(appendWords(nil, ld.user.longs(auxiliary...)...))
+	table := string(appendWords(nil, ld.user.longs(slices.Concat([]long{long(len(l.args))}, args, env, auxiliary)...)...))
+	sp -= (sp - long(len(table))) % 16
+	ld.cpu.SetRegister(ld.cpu.Stack, uint64(push(table)))
 	ld.meter.spend(2 * uint64(top-sp))
 	ld.abi.leaveTraces(object, bias, args)
 }
 
-func headerAddress(object *program.Object) uint32 {
+func headerAddress(object *program.Object) long {
 	for _, s := range object.Segments {
 		if s.Type == elf.PT_LOAD && object.HeaderTable-s.Offset < s.FileSize {
-			return uint32(s.Addr + object.HeaderTable - s.Offset)
+			return s.Addr + object.HeaderTable - s.Offset
 		}
 	}
 	start, _ := extent(object)
-	return uint32(start + object.HeaderTable)
+	return start + object.HeaderTable
 }
 
 func joinStrings(texts []string) string {
@@ -306,9 +308,9 @@ func (ld *loader) chooseProgram(l *launch, file files.Node) result {
 }
 
 func (ld *loader) chooseELF(l *launch, file files.Node, name string, builtFor elf.Machine) result {
-	if builtFor != elfMachine {
-		return ld.ending.unsupported("the program starts %q, which is not built for ARM, and the host's commands are never run; "+
-			"supply an ARM build with --sysroot DIR or --file %s=FILE", name, strings.Trim(fmt.Sprintf("%q", name), `"`))
+	if builtFor != ld.guest.machine {
+		return ld.ending.unsupported("the program starts %q, which is not built for %s, and the host's commands are never run; "+
+			"supply an %[2]s build with --sysroot DIR or --file %[3]s=FILE", name, ld.guest.name, strings.Trim(fmt.Sprintf("%q", name), `"`))
 	}
 	if l.main = (image{file, ld.objectIn(file)}); l.main.object == nil {
 		return enoexec

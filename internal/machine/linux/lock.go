@@ -119,7 +119,7 @@ func (ls *locks) lockWhole(file openFile, kind lockKind, mayWait bool) result {
 
 // control serves the commands of fcntl that take a struct flock.
 func (ls *locks) control(file openFile, command uint32, address ir.Address) result {
-	wide := command >= controlGetLock64
+	wide := command >= controlGetLock64 || ls.user.long == ir.I64
 	wanted, failed := ls.getLock(file, address, wide)
 	if failed != 0 {
 		return failed

@@ -37,49 +37,44 @@ func permOf(prot uint32) memory.Perm {
 	return perm
 }
 
-// pageRange returns the end of the pages from an address on, if they lie in the address space.
-func pageRange(start ir.Address, size uint32) (end ir.Address, ok bool) {
-	return start + ir.Address(roundUp(size)), uint64(start)+uint64(size) <= addressLimit
-}
-
 func (m *mapper) brk(a arguments) result {
 	s, wanted := m.spaces.live, a[0]
-	if ir.Address(wanted) < s.breakStart || wanted > addressLimit {
+	if wanted < s.breakStart || wanted > m.spaces.guest.addressLimit {
 		return result(s.breakEnd)
 	}
-	switch old, end := roundUp(uint32(s.breakEnd)), roundUp(wanted); {
+	switch old, end := roundUp(s.breakEnd), roundUp(wanted); {
 	case end < old:
-		m.spaces.unmap(ir.Address(end), ir.Address(old))
+		m.spaces.unmap(end, old)
 	case end > old:
-		r := region{start: ir.Address(old), end: ir.Address(end), perm: memory.Read | memory.Write}
-		if len(m.spaces.overlapping(ir.Address(old), ir.Address(end))) > 0 || !m.spaces.fits(ir.Address(old), ir.Address(end), r) {
+		r := region{start: old, end: end, perm: memory.Read | memory.Write}
+		if len(m.spaces.overlapping(old, end)) > 0 || !m.spaces.fits(old, end, r) {
 			return result(s.breakEnd)
 		}
 		m.spaces.place(r)
 	}
-	s.breakEnd = ir.Address(wanted)
+	s.breakEnd = wanted
 	return result(wanted)
 }
 
-func (m *mapper) mmap2(a arguments) result {
-	start, size, prot, flags := a[0], roundUp(a[1]), a[2], a[3]
+func (m *mapper) mmap(a arguments) result {
+	start, size, prot, flags := a[0], roundUp(a[1]), a.int(2), a.int(3)
 	fixed := flags&(mapFixed|mapNoReplace) != 0
 	switch kind := flags & mapType; {
-	case a[1] == 0, kind < mapShared || kind > mapShared|mapPrivate, fixed && start%pageSize != 0, prot&^0xf != 0:
+	case a[1] == 0, kind < mapShared || kind > mapShared|mapPrivate, fixed && start%pageSize != 0, prot&^0xf != 0, a[5]%pageSize != 0, int64(a[5]) < 0:
 		return einval
-	case size == 0 || size > addressLimit:
+	case size == 0 || size > m.spaces.guest.addressLimit:
 		return enomem
 	}
 	r := region{perm: permOf(prot), shared: flags&mapShared != 0}
 	if flags&mapAnonymous == 0 {
-		file, failed := m.descriptors.file(a[4])
+		file, failed := m.descriptors.file(a.int(4))
 		if failed == 0 && file.kind == fileInput && m.descriptors.seekable(file) { // it is not in the file system, so it needs a copy there
 			file.kind, file.node = fileRegular, m.fs.OpenUnnamed(0o400)
 			defer m.fs.Close(file.node)
 			failed = failure(m.fs.WriteAt(file.node, m.descriptors.config.Input(), 0))
 		}
 		if failed == 0 {
-			failed = m.backWithFile(&r, file, int64(a[5])*pageSize)
+			failed = m.backWithFile(&r, file, int64(a[5]))
 		}
 		if failed != 0 {
 			return failed
@@ -88,16 +83,16 @@ func (m *mapper) mmap2(a arguments) result {
 	r.reserved = r.perm == 0 && !r.shared && r.file == (files.Node{})
 	ok := true
 	if !fixed {
-		start, ok = m.spaces.findRoom(ir.Address(roundDown(start)), size)
+		start, ok = m.spaces.findRoom(roundDown(start), size)
 	}
-	end, inSpace := pageRange(ir.Address(start), size)
-	r.start, r.end = ir.Address(start), end
+	end, inSpace := m.spaces.pageRange(start, size)
+	r.start, r.end = start, end
 	switch {
-	case !ok || !inSpace || !m.spaces.fits(ir.Address(start), end, r):
+	case !ok || !inSpace || !m.spaces.fits(start, end, r):
 		return enomem
 	case start < lowestAddress:
 		return eperm
-	case flags&mapNoReplace != 0 && len(m.spaces.overlapping(ir.Address(start), end)) > 0:
+	case flags&mapNoReplace != 0 && len(m.spaces.overlapping(start, end)) > 0:
 		return eexist
 	}
 	if r.shared && r.file == (files.Node{}) {
@@ -128,20 +123,20 @@ func (m *mapper) backWithFile(r *region, file openFile, offset int64) result {
 }
 
 func (m *mapper) munmap(a arguments) result {
-	end, ok := pageRange(ir.Address(a[0]), a[1])
+	end, ok := m.spaces.pageRange(a[0], a[1])
 	switch {
 	case !ok || a[0]%pageSize != 0 || a[1] == 0:
 		return einval
-	case !m.spaces.fits(ir.Address(a[0]), end):
+	case !m.spaces.fits(a[0], end):
 		return enomem
 	}
-	m.spaces.unmap(ir.Address(a[0]), end)
+	m.spaces.unmap(a[0], end)
 	return 0
 }
 
 // mappedRange returns the regions of a range that must be mapped throughout.
-func (m *mapper) mappedRange(start ir.Address, size uint32) (pieces []region, end ir.Address, failed result) {
-	end, ok := pageRange(start, size)
+func (m *mapper) mappedRange(start, size ir.Address) (pieces []region, end ir.Address, failed result) {
+	end, ok := m.spaces.pageRange(start, size)
 	switch {
 	case start%pageSize != 0:
 		return nil, 0, einval
@@ -158,17 +153,17 @@ func (m *mapper) mappedRange(start ir.Address, size uint32) (pieces []region, en
 }
 
 func (m *mapper) mprotect(a arguments) result {
-	start, perm := a[0], permOf(a[2])
-	if a[2]&^(0xf|protGrowsDown) != 0 {
+	start, perm := a[0], permOf(a.int(2))
+	if a.int(2)&^(0xf|protGrowsDown) != 0 {
 		return einval
 	}
-	pieces, end, failed := m.mappedRange(ir.Address(start), a[1])
+	pieces, end, failed := m.mappedRange(start, a[1])
 	if len(pieces) == 0 {
 		return failed
 	}
-	if a[2]&protGrowsDown != 0 { // as the dynamic loader asks, to make all of the stack executable
-		start = uint32(m.spaces.regionAt(ir.Address(start)).start)
-		pieces, _ = m.spaces.pieces(ir.Address(start), end)
+	if a.int(2)&protGrowsDown != 0 { // as the dynamic loader asks, to make all of the stack executable
+		start = m.spaces.regionAt(start).start
+		pieces, _ = m.spaces.pieces(start, end)
 	}
 	for i := range pieces {
 		if pieces[i].readOnly && perm&memory.Write != 0 {
@@ -176,29 +171,29 @@ func (m *mapper) mprotect(a arguments) result {
 		}
 		pieces[i].perm, pieces[i].reserved = perm, pieces[i].reserved && perm == 0
 	}
-	if !m.spaces.fits(ir.Address(start), end, pieces...) {
+	if !m.spaces.fits(start, end, pieces...) {
 		return enomem
 	}
-	m.spaces.replace(ir.Address(start), end, pieces...)
-	m.user.mem.Protect(ir.Address(start), end-ir.Address(start), perm)
+	m.spaces.replace(start, end, pieces...)
+	m.user.mem.Protect(start, end-start, perm)
 	return 0
 }
 
 func (m *mapper) mremap(a arguments) result {
 	const mayMove, toFixed = 1, 2
-	start, oldSize, size, flags, target := a[0], roundUp(a[1]), roundUp(a[2]), a[3], a[4]
+	start, oldSize, size, flags, target := a[0], roundUp(a[1]), roundUp(a[2]), a.int(3), a[4]
 	if start%pageSize != 0 || size == 0 || oldSize == 0 || flags&^(mayMove|toFixed) != 0 || flags == toFixed {
 		return einval
 	}
-	pieces, oldEnd, _ := m.mappedRange(ir.Address(start), oldSize)
+	pieces, oldEnd, _ := m.mappedRange(start, oldSize)
 	if len(pieces) != 1 {
 		return efault
 	}
 	r := pieces[0]
-	end, inSpace := pageRange(ir.Address(start), size)
+	end, inSpace := m.spaces.pageRange(start, size)
 	switch {
 	case flags&toFixed != 0:
-		if targetEnd, ok := pageRange(ir.Address(target), size); !ok || target%pageSize != 0 || target < lowestAddress || ir.Address(target) < oldEnd && ir.Address(start) < targetEnd {
+		if targetEnd, ok := m.spaces.pageRange(target, size); !ok || target%pageSize != 0 || target < lowestAddress || target < oldEnd && start < targetEnd {
 			return einval
 		}
 	case size <= oldSize:
@@ -208,7 +203,7 @@ func (m *mapper) mremap(a arguments) result {
 		m.spaces.unmap(end, oldEnd)
 		return result(start)
 	case inSpace && len(m.spaces.overlapping(oldEnd, end)) == 0:
-		if r.end = end; !m.spaces.fits(ir.Address(start), end, r) {
+		if r.end = end; !m.spaces.fits(start, end, r) {
 			return enomem
 		}
 		m.spaces.place(r.cut(oldEnd, end))
@@ -221,23 +216,23 @@ func (m *mapper) mremap(a arguments) result {
 		}
 	}
 	moved := r
-	if moved.start, moved.end = ir.Address(target), ir.Address(target+size); !m.spaces.fits(ir.Address(start), oldEnd, moved, region{}) {
+	if moved.start, moved.end = target, target+size; !m.spaces.fits(start, oldEnd, moved, region{}) {
 		return enomem
 	}
 	m.spaces.place(moved)
 	m.spaces.copyPages(moved, r, min(size, oldSize))
-	m.spaces.unmap(ir.Address(start), oldEnd)
+	m.spaces.unmap(start, oldEnd)
 	return result(target)
 }
 
 func (m *mapper) madvise(a arguments) result {
 	const dontNeed, lastAdvice = 4, 25
-	if a[2] > lastAdvice {
+	if a.int(2) > lastAdvice {
 		return einval
 	}
-	pieces, _, failed := m.mappedRange(ir.Address(a[0]), a[1])
+	pieces, _, failed := m.mappedRange(a[0], a[1])
 	for _, r := range pieces {
-		if a[2] == dontNeed && !r.shared {
+		if a.int(2) == dontNeed && !r.shared {
 			m.meter.spend(uint64(r.size()) / pageSize * pageEffort)
 			m.spaces.fill(r)
 		}
@@ -247,18 +242,18 @@ func (m *mapper) madvise(a arguments) result {
 
 func (m *mapper) msync(a arguments) result {
 	const async, invalidate, sync = 1, 2, 4
-	if a[2]&^(async|invalidate|sync) != 0 || a[2]&(async|sync) == async|sync {
+	if a.int(2)&^(async|invalidate|sync) != 0 || a.int(2)&(async|sync) == async|sync {
 		return einval
 	}
-	_, _, failed := m.mappedRange(ir.Address(a[0]), a[1])
+	_, _, failed := m.mappedRange(a[0], a[1])
 	m.spaces.storeShared()
 	return failed
 }
 
 func (m *mapper) mincore(a arguments) result {
-	_, end, failed := m.mappedRange(ir.Address(a[0]), a[1])
+	_, end, failed := m.mappedRange(a[0], a[1])
 	if failed != 0 {
 		return failed
 	}
-	return m.user.put(ir.Address(a[2]), bytes.Repeat([]byte{1}, int((end-ir.Address(a[0]))/pageSize)))
+	return m.user.put(a[2], bytes.Repeat([]byte{1}, int((end-a[0])/pageSize)))
 }

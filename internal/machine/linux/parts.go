@@ -13,6 +13,7 @@ type Machine struct {
 	config     *machine.Config
 	engine     *engine.Engine
 	cpu        isa.CPU
+	guest      *guest
 	fs         *files.FS
 	calls      []handler // by number; nil for one that goldrun lacks
 	console    console
@@ -21,7 +22,7 @@ type Machine struct {
 
 	meter       *meter
 	user        *userMemory
-	abi         *armABI
+	abi         abi
 	random      *randomSource
 	clock       *clock
 	tasks       *tasks
@@ -49,26 +50,26 @@ type Machine struct {
 }
 
 // assemble makes the parts. Each uses only those before it, but for /proc, which the file system calls back.
-func (m *Machine) assemble(abi *armABI) (err error) {
+func (m *Machine) assemble(arch architecture) (err error) {
 	m.meter = &meter{limits: m.config.Limits.OrDefault(), engine: m.engine}
-	m.user = &userMemory{mem: m.engine.Memory, meter: m.meter}
-	m.abi, abi.user = abi, m.user
+	m.user = &userMemory{mem: m.engine.Memory, long: m.cpu.Word, meter: m.meter}
+	m.abi = arch.newABI(m.cpu.State, m.user)
 	m.random = &randomSource{meter: m.meter}
 	m.clock = &clock{engine: m.engine, cpu: m.cpu, user: m.user}
 	m.tasks = &tasks{user: m.user, clock: m.clock}
 	m.proc = &procFS{meter: m.meter, abi: m.abi, tasks: m.tasks}
 	m.fs, err = files.New(files.Options{
-		Host: m.config.Host, Sysroot: m.config.Sysroot, Libraries: findLibraries(m.config), Files: m.config.Files, Program: m.config.Program,
+		Host: m.config.Host, Sysroot: m.config.Sysroot, Libraries: m.guest.findLibraries(m.config), Files: m.config.Files, Program: m.config.Program,
 		MaxBytes: m.meter.limits.FileBytes, Generate: m.proc.generate, GeneratedRoots: generatedRoots(),
 	})
 	if err != nil {
 		return err
 	}
 	m.output = &output{fs: m.fs}
-	m.spaces = &addressSpaces{mem: m.engine.Memory, fs: m.fs, meter: m.meter, user: m.user, tasks: m.tasks, output: m.output}
+	m.spaces = &addressSpaces{guest: m.guest, mem: m.engine.Memory, fs: m.fs, meter: m.meter, user: m.user, tasks: m.tasks, output: m.output}
 	m.ending = &ending{engine: m.engine, cpu: m.cpu, fs: m.fs, config: m.config, meter: m.meter, spaces: m.spaces}
 	m.futexes = &futexes{user: m.user, tasks: m.tasks, spaces: m.spaces}
-	m.signals = &signals{cpu: m.cpu, meter: m.meter, user: m.user, tasks: m.tasks}
+	m.signals = &signals{guest: m.guest, cpu: m.cpu, meter: m.meter, user: m.user, tasks: m.tasks}
 	m.timers = &timers{meter: m.meter, user: m.user, clock: m.clock, tasks: m.tasks, signals: m.signals}
 	m.watches = &watches{meter: m.meter, tasks: m.tasks}
 	m.pipes = &pipes{meter: m.meter, watches: m.watches}
@@ -88,12 +89,14 @@ func (m *Machine) assemble(abi *armABI) (err error) {
 	m.mapper = &mapper{fs: m.fs, meter: m.meter, user: m.user, spaces: m.spaces, descriptors: m.descriptors}
 	m.proc.fs, m.proc.spaces, m.proc.descriptors = m.fs, m.spaces, m.descriptors
 	m.paths = &paths{fs: m.fs, meter: m.meter, user: m.user, tasks: m.tasks, descriptors: m.descriptors, proc: m.proc}
-	m.attributes = &attributes{fs: m.fs, meter: m.meter, user: m.user, spaces: m.spaces, descriptors: m.descriptors, proc: m.proc, paths: m.paths}
+	m.attributes = &attributes{
+		abi: m.abi, fs: m.fs, meter: m.meter, user: m.user, spaces: m.spaces, descriptors: m.descriptors, proc: m.proc, paths: m.paths,
+	}
 	m.loader = &loader{
-		cpu: m.cpu, fs: m.fs, meter: m.meter, user: m.user, abi: m.abi, random: m.random, tasks: m.tasks, spaces: m.spaces, ending: m.ending,
+		guest: m.guest, cpu: m.cpu, fs: m.fs, meter: m.meter, user: m.user, abi: m.abi, random: m.random, tasks: m.tasks, spaces: m.spaces, ending: m.ending,
 	}
 	m.lifecycle = &lifecycle{
-		cpu: m.cpu, fs: m.fs, meter: m.meter, user: m.user, tasks: m.tasks, spaces: m.spaces,
+		guest: m.guest, cpu: m.cpu, fs: m.fs, meter: m.meter, user: m.user, tasks: m.tasks, spaces: m.spaces,
 		ending: m.ending, futexes: m.futexes, signals: m.signals, descriptors: m.descriptors, paths: m.paths, loader: m.loader,
 	}
 	m.delivery = &delivery{
@@ -102,7 +105,7 @@ func (m *Machine) assemble(abi *armABI) (err error) {
 	}
 	m.system = &system{meter: m.meter, user: m.user, abi: m.abi, random: m.random, tasks: m.tasks}
 	byName := m.handlers()
-	for _, name := range callNames {
+	for _, name := range m.guest.callNames {
 		m.calls = append(m.calls, byName[name])
 	}
 	return nil

@@ -47,10 +47,10 @@ func (as *addressSpaces) patch(r region) {
 			continue
 		}
 		for i := range patch.Data {
-			offset, inFile := r.object.FileOffset(patch.Address + ir.Address(uint32(i)))
+			offset, inFile := r.object.FileOffset(patch.Address + ir.Address(i))
 			if within := int64(offset) - r.offset; inFile && within >= 0 && within < int64(r.size()) &&
-				as.mayBeLoadedAt(r.object, r.start+ir.Address(uint32(within))-patch.Address-ir.Address(uint32(i))) {
-				as.mem.Poke(r.start+ir.Address(uint32(within)), patch.Data[i:i+1])
+				as.mayBeLoadedAt(r.object, r.start+ir.Address(within)-patch.Address-ir.Address(i)) {
+				as.mem.Poke(r.start+ir.Address(within), patch.Data[i:i+1])
 			}
 		}
 	}

@@ -88,11 +88,11 @@ func (p *paths) creat(a arguments) result {
 }
 
 func (p *paths) openAt(a arguments) result {
-	flags, perm, closeOnExec := a[2], a[3]&^p.tasks.process.umask, a[2]&openCloseOnExec != 0
+	flags, perm, closeOnExec := a.int(2), a.int(3)&^p.tasks.process.umask, a.int(2)&openCloseOnExec != 0
 	if p.tasks.thread.call.retried {
 		return p.descriptors.awaitFIFO()
 	}
-	dir, path, failed := p.pathAt(a[0], ir.Address(a[1]))
+	dir, path, failed := p.pathAt(a.int(0), a[1])
 	if failed == 0 {
 		_, failed = p.descriptors.free(0)
 	}
@@ -144,14 +144,14 @@ func (p *paths) reopen(link files.Node, file openFile, closeOnExec bool) result 
 
 func (p *paths) memfdCreate(a arguments) result {
 	const closeOnExec, sealable, longestName = 1, 2, 250
-	_, failed := p.user.getString(ir.Address(a[0]), longestName, einval)
+	_, failed := p.user.getString(a[0], longestName, einval)
 	switch {
-	case a[1]&^(closeOnExec|sealable) != 0:
+	case a.int(1)&^(closeOnExec|sealable) != 0:
 		return einval
 	case failed != 0:
 		return failed
 	}
-	return p.descriptors.installAnywhere(openFile{flags: openReadWrite, node: p.fs.OpenUnnamed(0o777)}, a[1]&closeOnExec != 0)
+	return p.descriptors.installAnywhere(openFile{flags: openReadWrite, node: p.fs.OpenUnnamed(0o777)}, a.int(1)&closeOnExec != 0)
 }
 
 func (p *paths) makeAt(directory uint32, address ir.Address, kind files.Kind, perm uint32, target string) result {
@@ -159,15 +159,15 @@ func (p *paths) makeAt(directory uint32, address ir.Address, kind files.Kind, pe
 }
 
 func (p *paths) mkdirAt(a arguments) result {
-	return p.makeAt(a[0], ir.Address(a[1]), files.Directory, a[2]&0o1777&^p.tasks.process.umask, "")
+	return p.makeAt(a.int(0), a[1], files.Directory, a.int(2)&0o1777&^p.tasks.process.umask, "")
 }
 
 func (p *paths) mknodAt(a arguments) result {
-	switch a[2] & modeType {
+	switch a.int(2) & modeType {
 	case 0, modeRegular:
-		return p.makeAt(a[0], ir.Address(a[1]), files.Regular, a[2]&^p.tasks.process.umask, "")
+		return p.makeAt(a.int(0), a[1], files.Regular, a.int(2)&^p.tasks.process.umask, "")
 	case modeFIFO:
-		return p.makeAt(a[0], ir.Address(a[1]), files.FIFO, a[2]&^p.tasks.process.umask, "")
+		return p.makeAt(a.int(0), a[1], files.FIFO, a.int(2)&^p.tasks.process.umask, "")
 	}
 	return eperm
 }
@@ -175,46 +175,46 @@ func (p *paths) mknodAt(a arguments) result {
 func (p *paths) symlink(a arguments) result { return p.symlinkAt(arguments{a[0], atWorkDir, a[1]}) }
 
 func (p *paths) symlinkAt(a arguments) result {
-	target, failed := p.user.getPath(ir.Address(a[0]))
+	target, failed := p.user.getPath(a[0])
 	if failed != 0 {
 		return failed
 	}
-	return p.makeAt(a[1], ir.Address(a[2]), files.Link, 0o777, target)
+	return p.makeAt(a.int(1), a[2], files.Link, 0o777, target)
 }
 
 func (p *paths) linkAt(a arguments) result {
-	flags := a[4]
+	flags := a.int(4)
 	if flags&^(atFollow|atEmptyPath) != 0 {
 		return einval
 	}
 	if flags&atFollow == 0 {
 		flags |= atNoFollow
 	}
-	node, failed := p.findAt(a[0], ir.Address(a[1]), flags)
+	node, failed := p.findAt(a.int(0), a[1], flags)
 	if failed != 0 || node == (files.Node{}) {
 		return cmp.Or(failed, enoent)
 	}
-	return p.onPath(a[2], ir.Address(a[3]), func(dir files.Node, path string) files.Errno { return p.fs.HardLink(node, dir, path) })
+	return p.onPath(a.int(2), a[3], func(dir files.Node, path string) files.Errno { return p.fs.HardLink(node, dir, path) })
 }
 
 func (p *paths) unlinkAt(a arguments) result {
-	if a[2]&^atRemoveDir != 0 {
+	if a.int(2)&^atRemoveDir != 0 {
 		return einval
 	}
-	return p.onPath(a[0], ir.Address(a[1]), func(dir files.Node, path string) files.Errno { return p.fs.Remove(dir, path, a[2] != 0) })
+	return p.onPath(a.int(0), a[1], func(dir files.Node, path string) files.Errno { return p.fs.Remove(dir, path, a.int(2) != 0) })
 }
 
 func (p *paths) renameAt(a arguments) result {
 	const noReplace = 1
-	oldDir, oldPath, failed := p.pathAt(a[0], ir.Address(a[1]))
+	oldDir, oldPath, failed := p.pathAt(a.int(0), a[1])
 	switch {
-	case a[4]&^noReplace != 0:
+	case a.int(4)&^noReplace != 0:
 		return einval
 	case failed != 0:
 		return failed
 	}
-	return p.onPath(a[2], ir.Address(a[3]), func(dir files.Node, path string) files.Errno {
-		return p.fs.Rename(oldDir, oldPath, dir, path, a[4] == 0)
+	return p.onPath(a.int(2), a[3], func(dir files.Node, path string) files.Errno {
+		return p.fs.Rename(oldDir, oldPath, dir, path, a.int(4) == 0)
 	})
 }
 
@@ -222,7 +222,7 @@ func (p *paths) readlinkAt(a arguments) result {
 	if int32(a[3]) <= 0 {
 		return einval
 	}
-	node, failed := p.findAt(a[0], ir.Address(a[1]), atNoFollow)
+	node, failed := p.findAt(a.int(0), a[1], atNoFollow)
 	if failed != 0 {
 		return failed
 	}
@@ -230,13 +230,11 @@ func (p *paths) readlinkAt(a arguments) result {
 	if errno != 0 {
 		return failure(errno)
 	}
-	target = target[:min(len(target), int(a[3]))]
-	return orValue(p.user.put(ir.Address(a[2]), []byte(target)), len(target))
+	target = target[:min(len(target), int(a.int(3)))]
+	return orValue(p.user.put(a[2], []byte(target)), len(target))
 }
 
-func (p *paths) chdir(a arguments) result {
-	return p.enterDirectory(p.findAt(atWorkDir, ir.Address(a[0]), 0))
-}
+func (p *paths) chdir(a arguments) result { return p.enterDirectory(p.findAt(atWorkDir, a[0], 0)) }
 
 func (p *paths) fchdir(file openFile, _ arguments) result { return p.enterDirectory(file.node, 0) }
 
@@ -259,16 +257,16 @@ func (p *paths) getcwd(a arguments) result {
 	switch path, exists := p.fs.Path(p.tasks.process.workDir); {
 	case !exists:
 		return enoent
-	case uint32(len(path)) >= a[1]:
+	case long(len(path)) >= a[1]:
 		return erange
 	default:
-		return orValue(p.user.put(ir.Address(a[0]), []byte(path+"\x00")), len(path)+1)
+		return orValue(p.user.put(a[0], []byte(path+"\x00")), len(path)+1)
 	}
 }
 
 func (p *paths) setUmask(a arguments) result {
 	old := p.tasks.process.umask
-	p.tasks.process.umask = a[0] & 0o777
+	p.tasks.process.umask = a.int(0) & 0o777
 	return result(old)
 }
 
@@ -291,7 +289,7 @@ func (p *paths) getdents(a arguments) result {
 
 // readDirectory lists a directory as it was at the first read, so that entries can go meanwhile.
 func (p *paths) readDirectory(a arguments, encode func(entry files.Entry, next uint32) []byte) result {
-	file, failed := p.descriptors.file(a[0])
+	file, failed := p.descriptors.file(a.int(0))
 	switch {
 	case failed != 0 || file.kind == filePath:
 		return ebadf
@@ -308,7 +306,7 @@ func (p *paths) readDirectory(a arguments, encode func(entry files.Entry, next u
 	var records []byte
 	for ; file.offset < int64(len(*file.listing)); file.offset++ {
 		record := encode((*file.listing)[file.offset], uint32(file.offset+1))
-		if p.meter.spend(callEffort); uint32(len(records)+len(record)) > a[2] {
+		if p.meter.spend(callEffort); uint32(len(records)+len(record)) > a.int(2) {
 			if len(records) == 0 {
 				return einval
 			}
@@ -316,7 +314,7 @@ func (p *paths) readDirectory(a arguments, encode func(entry files.Entry, next u
 		}
 		records = append(records, record...)
 	}
-	if failed = p.user.put(ir.Address(a[1]), records); failed == 0 {
+	if failed = p.user.put(a[1], records); failed == 0 {
 		p.descriptors.save(file)
 	}
 	return orValue(failed, len(records))

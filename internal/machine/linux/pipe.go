@@ -129,9 +129,7 @@ func (ds *descriptors) installPair(kind fileKind, flags uint32, numbersAt ir.Add
 	return 0
 }
 
-func (ds *descriptors) pipe2(a arguments) result {
-	return ds.installPair(filePipe, a[1], ir.Address(a[0]))
-}
+func (ds *descriptors) pipe2(a arguments) result { return ds.installPair(filePipe, a.int(1), a[0]) }
 
 // openFIFO opens a named pipe that is held already. The call's progress is its descriptor.
 func (ds *descriptors) openFIFO(file openFile, closeOnExec bool) result {

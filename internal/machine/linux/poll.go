@@ -69,16 +69,16 @@ func (pl *poller) readiness(file openFile) (events uint32) {
 }
 
 func (pl *poller) poll(a arguments) result {
-	pl.tasks.timeOutIn(a[2])
-	return pl.pollList(ir.Address(a[0]), a[1])
+	pl.tasks.timeOutIn(a.int(2))
+	return pl.pollList(a[0], a.int(1))
 }
 
 func (pl *poller) ppoll(a arguments, format timeFormat) result {
-	return pl.waitWith(ir.Address(a[2]), format, ir.Address(a[3]), a[4], func() result { return pl.pollList(ir.Address(a[0]), a[1]) })
+	return pl.waitWith(a[2], format, a[3], a[4], func() result { return pl.pollList(a[0], a.int(1)) })
 }
 
 // waitWith runs a call under a time-out and a signal mask, both optional, and stores the time left.
-func (pl *poller) waitWith(timeoutAt ir.Address, format timeFormat, maskAt ir.Address, maskSize uint32, try func() result) result {
+func (pl *poller) waitWith(timeoutAt ir.Address, format timeFormat, maskAt, maskSize ir.Address, try func() result) result {
 	failed := pl.tasks.setDeadline(timeoutAt, format, clockMonotonic, false)
 	if failed == 0 && maskAt != 0 {
 		failed = pl.signals.maskDuringCall(maskAt, maskSize)
@@ -120,9 +120,9 @@ func (pl *poller) pollList(address ir.Address, count uint32) result {
 }
 
 func (pl *poller) pselect(a arguments, format timeFormat) result {
-	mask, failed := []uint32{0, 0}, result(0)
+	mask, failed := []long{0, 0}, result(0)
 	if a[5] != 0 {
-		mask, failed = pl.user.getWords(ir.Address(a[5]), 2)
+		mask, failed = pl.user.getLongs(a[5], 2)
 	}
 	switch {
 	case int32(a[0]) < 0:
@@ -130,19 +130,20 @@ func (pl *poller) pselect(a arguments, format timeFormat) result {
 	case failed != 0:
 		return failed
 	}
-	count := min(int(a[0]), pl.meter.limits.OpenFiles)
-	return pl.waitWith(ir.Address(a[4]), format, ir.Address(mask[0]), mask[1], func() result { return pl.selectSets(count, [3]uint32(a[1:])) })
+	count := min(int(a.int(0)), pl.meter.limits.OpenFiles)
+	return pl.waitWith(a[4], format, mask[0], mask[1], func() result { return pl.selectSets(count, [3]ir.Address(a[1:])) })
 }
 
-func (pl *poller) selectSets(count int, addresses [3]uint32) result {
+func (pl *poller) selectSets(count int, addresses [3]ir.Address) result {
 	wanted := [3]uint32{pollIn | pollHangUp | pollError, pollOut | pollError, pollPriority}
+	bits := int(pl.user.long.Bits()) // a set is made of longs
 	var sets [3][]uint32
 	ready := 0
 	for i, address := range addresses {
 		if address == 0 {
 			continue
 		}
-		asked, failed := pl.user.getWords(ir.Address(address), (count+31)/32)
+		asked, failed := pl.user.getWords(address, (count+bits-1)/bits*bits/32)
 		if failed != 0 {
 			return failed
 		}
@@ -166,7 +167,7 @@ func (pl *poller) selectSets(count int, addresses [3]uint32) result {
 		return pl.tasks.wait(waitFile, eintr)
 	}
 	for i, address := range addresses {
-		if pl.user.putOptional(ir.Address(address), sets[i]...) != 0 {
+		if pl.user.putOptional(address, sets[i]...) != 0 {
 			return efault
 		}
 	}

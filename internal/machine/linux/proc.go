@@ -15,7 +15,7 @@ import (
 type procFS struct {
 	fs          *files.FS
 	meter       *meter
-	abi         *armABI
+	abi         abi
 	tasks       *tasks
 	spaces      *addressSpaces
 	descriptors *descriptors

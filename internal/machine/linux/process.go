@@ -13,6 +13,7 @@ import (
 
 // lifecycle starts, replaces, ends and reaps processes and threads.
 type lifecycle struct {
+	guest       *guest
 	cpu         isa.CPU
 	fs          *files.FS
 	meter       *meter
@@ -67,7 +68,7 @@ func (lc *lifecycle) startsTooMany() bool {
 
 // clone makes a thread, which shares everything, or a process, which shares memory at most.
 func (lc *lifecycle) clone(a arguments) result {
-	flags, stack, parentIDAt, tls, childIDAt := a[0], a[1], a[2], a[3], a[4]
+	flags, stack, parentIDAt, tls, childIDAt := a.int(0), a[1], a[2], a[3], a[4]
 	t := lc.tasks.thread
 	if t.call.retried {
 		return lc.awaitVforkChild()
@@ -90,28 +91,30 @@ func (lc *lifecycle) clone(a arguments) result {
 		threadCore: threadCore{id: lc.tasks.lastID, process: t.process, name: t.name, blocked: t.blocked},
 		registers:  new(engine.Registers(lc.cpu.State[:])),
 	}
-	child.registers[lc.cpu.Results[0]], child.registers[exclusiveClaim] = 0, 0
+	cpu := isa.CPU{State: child.registers[:], Convention: lc.cpu.Convention}
+	cpu.SetResult(0)
+	cpu.SetRegister(lc.guest.exclusiveClaim, 0)
 	if stack != 0 {
-		child.registers[lc.cpu.Stack] = stack
+		cpu.SetRegister(cpu.Stack, uint64(stack))
 	}
 	if flags&cloneSetTLS != 0 {
-		child.registers[threadPointer] = tls
+		cpu.SetRegister(lc.guest.threadPointer, uint64(tls))
 	}
 	if flags&cloneChildClearID != 0 {
-		child.clearID = ir.Address(childIDAt)
+		child.clearID = childIDAt
 	}
 	if flags&cloneChildSetID == 0 {
 		childIDAt = 0
 	}
 	if flags&cloneVM != 0 {
-		lc.user.putOptional(ir.Address(childIDAt), uint32(child.id))
+		lc.user.putOptional(childIDAt, uint32(child.id))
 	}
 	if flags&cloneThread == 0 {
 		child.process, child.altStack = child.id, t.altStack
-		lc.forkProcess(child.id, flags, ir.Address(childIDAt))
+		lc.forkProcess(child.id, flags, childIDAt)
 	}
 	if flags&cloneParentSetID != 0 {
-		lc.user.putWords(ir.Address(parentIDAt), uint32(child.id))
+		lc.user.putWords(parentIDAt, uint32(child.id))
 	}
 	lc.tasks.threads = append(lc.tasks.threads, child)
 	if t.call.progress = uint32(child.id); flags&cloneVfork != 0 {
@@ -171,8 +174,8 @@ func (lc *lifecycle) clearThreadID() {
 }
 
 func (lc *lifecycle) exitGroup(a arguments) result {
-	lc.endProcess(exitedWith(a[0]), func() machine.Stop {
-		return machine.Stop{Kind: machine.Exited, Status: a[0] & 0xff, Message: lc.ending.explainExit(a[0])}
+	lc.endProcess(exitedWith(a.int(0)), func() machine.Stop {
+		return machine.Stop{Kind: machine.Exited, Status: a.int(0) & 0xff, Message: lc.ending.explainExit(a.int(0))}
 	})
 	return noResult
 }

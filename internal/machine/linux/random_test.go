@@ -52,7 +52,7 @@ func randomWord(random *rand.Rand) uint32 {
 	case 7:
 		return random.Uint32N(24) * pageSize
 	case 8:
-		return []uint32{0, firstID, firstID + 1, firstID + 2, 0xffffffff, 0x7fffffff, 0x80000000, 0xfffff000, helperPage, mapBase + stackSize,
+		return []uint32{0, firstID, firstID + 1, firstID + 2, 0xffffffff, 0x7fffffff, 0x80000000, 0xfffff000, helperPage, uint32(armGuest.mapBase) + stackSize,
 			cloneThreadFlags, sigchld, openCreate | openReadWrite, mapPrivate | mapAnonymous, mapShared | mapAnonymous, setSize, modeFIFO | 0o666}[random.IntN(17)]
 	case 9:
 		return 1<<random.IntN(32) | random.Uint32N(3)
@@ -77,13 +77,13 @@ func prepareRandomGuest(m *Machine, random *rand.Rand) {
 		m.user.pokeWords(ir.Address(randomData+pageSize+4*i), randomWord(random))
 	}
 	for r := range arm.Reg(7) {
-		m.abi.cpu.SetReg(r, randomWord(random))
+		m.abi.(*armABI).cpu.SetReg(r, randomWord(random))
 	}
 	table, number := m.calls, random.IntN(len(m.calls)+5)
 	for tries := 0; tries < 20 && number < len(table) && table[number] == nil; tries++ {
 		number = random.IntN(len(table))
 	}
-	m.abi.cpu.SetReg(7, uint32(number))
+	m.abi.(*armABI).cpu.SetReg(7, uint32(number))
 	m.cpu.Jump(randomCode)
 }
 
@@ -137,9 +137,9 @@ func randomGuest(t testing.TB) *Machine {
 func makeRandomCall(t *testing.T, m *Machine, random *rand.Rand) (name string, succeeded bool) {
 	before := m.Snapshot()
 	prepareRandomGuest(m, random)
-	name = callName(m.abi.cpu.Reg(7))
+	name = m.guest.callName(m.abi.(*armABI).cpu.Reg(7))
 	stop := m.Run(m.engine.Count() + 1)
-	succeeded = int32(m.abi.cpu.Reg(0)) >= 0
+	succeeded = int32(m.abi.(*armABI).cpu.Reg(0)) >= 0
 	if !stop.Final() && random.IntN(200) == 0 {
 		stop = m.Run(m.engine.Count() + processSlice)
 	}
@@ -179,10 +179,10 @@ func runRandomCode(t *testing.T, m *Machine, random *rand.Rand) machine.StopKind
 	}
 	for _, signal := range []int32{sigill, sigsegv, sigbus, sigtrap} {
 		if random.IntN(4) != 0 {
-			m.signals.setAction(signal, action{handler: randomCode + random.Uint32N(codeSize), flags: actionNoDefer | random.Uint32()&actionInfo})
+			m.signals.setAction(signal, action{handler: randomCode + ir.Address(random.Uint32N(codeSize)), flags: actionNoDefer | random.Uint32()&actionInfo})
 		}
 	}
-	m.abi.cpu.SetReg(arm.SP, randomData+2*pageSize) // a small stack keeps storms of signals short
+	m.abi.(*armABI).cpu.SetReg(arm.SP, randomData+2*pageSize) // a small stack keeps storms of signals short
 	m.cpu.Jump(ir.Address(randomCode + 4 + random.Uint32N(2)))
 	stop := m.Run(2000)
 	if stop.Final() && stop.Kind != machine.Exited && stop.Message == "" {

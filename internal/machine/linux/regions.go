@@ -15,8 +15,6 @@ import (
 
 const (
 	lowestAddress = 0x1000
-	addressLimit  = helperPage
-	mapBase       = 0x40000000 // where the search for room starts
 	maxRegions    = 8192
 
 	guardLabel = "[guard]"
@@ -36,7 +34,7 @@ type region struct {
 	readOnly bool // shared, and its file was not opened for writing
 }
 
-func (r region) size() uint32 { return uint32(r.end - r.start) }
+func (r region) size() ir.Address { return r.end - r.start }
 
 // cut returns the part of a region that lies in a range, which may be empty.
 func (r region) cut(start, end ir.Address) region {
@@ -63,8 +61,8 @@ func (r region) charge() uint64 {
 	return uint64(r.size())
 }
 
-func roundUp(size uint32) uint32   { return (size + pageSize - 1) &^ (pageSize - 1) }
-func roundDown(size uint32) uint32 { return size &^ (pageSize - 1) }
+func roundUp(size ir.Address) ir.Address   { return (size + pageSize - 1) &^ (pageSize - 1) }
+func roundDown(size ir.Address) ir.Address { return size &^ (pageSize - 1) }
 
 // overlapping returns the live regions that touch a range.
 func (as *addressSpaces) overlapping(start, end ir.Address) []region {
@@ -85,7 +83,7 @@ func (as *addressSpaces) pieces(start, end ir.Address) (pieces []region, whole b
 	missing := end - start
 	for _, r := range as.overlapping(start, end) {
 		pieces = append(pieces, r.cut(start, end))
-		missing -= ir.Address(pieces[len(pieces)-1].size())
+		missing -= pieces[len(pieces)-1].size()
 	}
 	as.meter.spend(uint64(len(pieces)) * itemEffort)
 	return pieces, missing == 0
@@ -123,7 +121,7 @@ func (as *addressSpaces) replace(start, end ir.Address, middle ...region) {
 		add(r)
 	}
 	for _, r := range as.live.regions {
-		add(r.cut(end, addressLimit))
+		add(r.cut(end, as.guest.addressLimit))
 	}
 	as.setRegions(as.live, regions)
 	as.findMappings()
@@ -173,28 +171,29 @@ func (r *region) mapping() (machine.Mapping, bool) {
 		return machine.Mapping{}, false
 	}
 	for _, s := range r.object.Segments {
-		if s.Type == elf.PT_LOAD && s.Flags&elf.PF_X != 0 && r.offset == int64(roundDown(uint32(s.Offset))) {
-			return machine.Mapping{Object: r.object, Bias: r.start - ir.Address(roundDown(uint32(s.Addr)))}, true
+		if s.Type == elf.PT_LOAD && s.Flags&elf.PF_X != 0 && r.offset == int64(roundDown(s.Offset)) {
+			return machine.Mapping{Object: r.object, Bias: r.start - roundDown(s.Addr)}, true
 		}
 	}
 	return machine.Mapping{}, false
 }
 
 // findRoom returns the highest free range that starts at or below a hint, or failing that anywhere.
-func (as *addressSpaces) findRoom(hint ir.Address, size uint32) (uint32, bool) {
+func (as *addressSpaces) findRoom(hint, size ir.Address) (ir.Address, bool) {
+	limit := as.guest.addressLimit
 	if hint == 0 {
 		hint = as.live.searchFrom
 	}
-	for _, end := range []uint32{uint32(min(uint64(hint)+uint64(size), addressLimit)), addressLimit} {
-		for _, r := range slices.Backward(as.overlapping(0, ir.Address(end))) {
-			if r.end <= ir.Address(end) && end-uint32(r.end) >= size {
+	for _, end := range []ir.Address{min(min(hint, limit)+min(size, limit), limit), limit} {
+		for _, r := range slices.Backward(as.overlapping(0, end)) {
+			if r.end <= end && end-r.end >= size {
 				break
 			}
-			end = uint32(r.start)
+			end = r.start
 		}
 		if end >= lowestAddress && end-lowestAddress >= size {
 			if hint == as.live.searchFrom {
-				as.live.searchFrom = ir.Address(end - size)
+				as.live.searchFrom = end - size
 			}
 			return end - size, true
 		}
@@ -210,15 +209,15 @@ func (as *addressSpaces) place(r region) {
 }
 
 func (as *addressSpaces) fill(r region) {
-	as.mem.Map(r.start, ir.Address(r.size()), r.perm)
-	for done := uint32(0); done < r.size() && r.file != (files.Node{}); {
+	as.mem.Map(r.start, r.size(), r.perm)
+	for done := ir.Address(0); done < r.size() && r.file != (files.Node{}); {
 		piece := as.user.buffer[:min(transferSize, r.size()-done)]
 		count, errno := as.fs.ReadAt(r.file, piece, r.offset+int64(done))
 		if count == 0 || errno != 0 {
 			break
 		}
-		as.pokeUnlessZero(r.start+ir.Address(done), piece[:count])
-		done += uint32(count)
+		as.pokeUnlessZero(r.start+done, piece[:count])
+		done += ir.Address(count)
 	}
 	as.patch(r)
 }
@@ -239,18 +238,24 @@ func (as *addressSpaces) unmap(start, end ir.Address) {
 	as.storeShared()
 	for _, r := range as.overlapping(start, end) {
 		r = r.cut(start, end)
-		as.mem.Unmap(r.start, ir.Address(r.size()))
+		as.mem.Unmap(r.start, r.size())
 	}
 	as.replace(start, end)
 }
 
-func (as *addressSpaces) copyPages(to, from region, size uint32) {
+func (as *addressSpaces) copyPages(to, from region, size ir.Address) {
 	source, destination := as.pages[0][:], as.pages[1][:]
-	for done := uint32(0); done < size; done += pageSize {
-		as.mem.Inspect(from.start+ir.Address(done), source)
-		if as.mem.Inspect(to.start+ir.Address(done), destination); !bytes.Equal(source, destination) {
-			as.mem.Poke(to.start+ir.Address(done), source)
+	for done := ir.Address(0); done < size; done += pageSize {
+		as.mem.Inspect(from.start+done, source)
+		if as.mem.Inspect(to.start+done, destination); !bytes.Equal(source, destination) {
+			as.mem.Poke(to.start+done, source)
 		}
 	}
 	as.meter.spend(2 * uint64(size))
+}
+
+// pageRange returns the end of the pages from an address on, if they lie in the address space.
+func (as *addressSpaces) pageRange(start, size ir.Address) (end ir.Address, ok bool) {
+	limit := as.guest.addressLimit
+	return start + roundUp(size), start <= limit && size <= limit-start
 }

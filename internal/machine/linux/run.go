@@ -37,7 +37,7 @@ func (m *Machine) Run(limit uint64) machine.Stop {
 			}
 			continue
 		case engine.Trapped:
-			m.trap(exit.Trap)
+			m.abi.trap(m, exit)
 		case engine.Faulted:
 			m.delivery.fault(exit.Fault)
 		default:
@@ -125,7 +125,7 @@ func (m *Machine) switchTo(next *thread) {
 		return
 	}
 	live := m.engine.Registers()
-	live[exclusiveClaim] = 0
+	m.cpu.SetRegister(m.guest.exclusiveClaim, 0)
 	m.tasks.thread.registers = new(*live)
 	*live, next.registers = *next.registers, nil
 	m.tasks.thread, m.tasks.process, m.tasks.sliceEnd = next, m.tasks.processByID(next.process), 0
@@ -150,7 +150,7 @@ func (m *Machine) idle() {
 	m.switchTo(first)
 	where := "is stopped"
 	if first.call.active {
-		where = "is in " + callName(first.call.number)
+		where = "is in " + m.guest.callName(first.call.number)
 	}
 	m.ending.finish(machine.Stop{Kind: machine.Deadlocked, Message: fmt.Sprintf("%s waits for ever; %s %s", who, m.ending.describeCaller(), where)})
 }

@@ -12,15 +12,15 @@ import (
 // store the changed pages before anyone else can look at the file, and to load them afterwards.
 
 // sharedPages yields the address of each shared page of the live space, and its region.
-func (as *addressSpaces) sharedPages(only files.Node) iter.Seq2[uint32, region] {
-	return func(yield func(uint32, region) bool) {
+func (as *addressSpaces) sharedPages(only files.Node) iter.Seq2[ir.Address, region] {
+	return func(yield func(ir.Address, region) bool) {
 		for _, r := range as.live.regions {
 			if !r.shared || only != (files.Node{}) && r.file != only {
 				continue
 			}
 			inFile := min(int64(r.size()), as.fs.Stat(r.file).Size-r.offset)
 			for done := int64(0); done < inFile; done += pageSize {
-				if as.meter.spend(pageSize / 4); !yield(uint32(r.start+ir.Address(uint32(done))), r) {
+				if as.meter.spend(pageSize / 4); !yield(r.start+ir.Address(done), r) {
 					return
 				}
 			}
@@ -54,7 +54,7 @@ func (as *addressSpaces) storeSharedOf(file files.Node) {
 	// All are found before any is stored, in case a file is mapped twice.
 	var changes []change
 	for address, r := range as.sharedPages(file) {
-		if inMemory, _, offset := as.differing(ir.Address(address), r); inMemory != nil && !r.readOnly {
+		if inMemory, _, offset := as.differing(address, r); inMemory != nil && !r.readOnly {
 			changes = append(changes, change{r.file, offset, bytes.Clone(inMemory)})
 		}
 	}
@@ -71,8 +71,8 @@ func (as *addressSpaces) loadSharedOf(file files.Node) {
 		return
 	}
 	for address, r := range as.sharedPages(file) {
-		if _, inFile, _ := as.differing(ir.Address(address), r); inFile != nil {
-			as.mem.Poke(ir.Address(address), inFile)
+		if _, inFile, _ := as.differing(address, r); inFile != nil {
+			as.mem.Poke(address, inFile)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 // signals sends, masks and queues signals. To act on one is for delivery.
 type signals struct {
+	guest *guest
 	cpu   isa.CPU
 	meter *meter
 	user  *userMemory
@@ -68,12 +69,12 @@ func (s signalSet) first() int32          { return int32(bits.TrailingZeros64(ui
 // signalInfo is the start of a siginfo_t.
 type signalInfo struct {
 	signal, code int32
-	fields       [3]uint32
+	fields       [4]uint32
 }
 
 const (
-	infoSize                         = 128
-	infoSignal, infoCode, infoFields = 0, 2, 3 // by word
+	infoSize             = 128
+	infoSignal, infoCode = 0, 2 // by word
 
 	sentByUser   = 0
 	sentByKernel = 0x80
@@ -82,17 +83,28 @@ const (
 )
 
 func faultInfo(signal, code int32, address ir.Address) signalInfo {
-	return signalInfo{signal, code, [3]uint32{uint32(address)}}
+	return signalInfo{signal, code, [4]uint32{low(uint64(address)), high(uint64(address))}}
 }
 
 func (sg *signals) senderInfo(signal, code int32) signalInfo {
-	return signalInfo{signal, code, [3]uint32{uint32(sg.tasks.process.id), guestUser}}
+	return signalInfo{signal, code, [4]uint32{uint32(sg.tasks.process.id), guestUser}}
 }
 
-func (i signalInfo) words() []uint32 {
+// faultAddress is 0 unless the signal is for an access.
+func (i signalInfo) faultAddress() ir.Address {
+	if (i.signal == sigsegv || i.signal == sigbus) && i.code > sentByUser {
+		return ir.Address(join64(i.fields[0], i.fields[1]))
+	}
+	return 0
+}
+
+// infoFields is the word of a siginfo_t at which its union starts.
+func (u *userMemory) infoFields() int { return infoCode + int(u.long.Slots()) }
+
+func (u *userMemory) infoWords(i signalInfo) []uint32 {
 	words := make([]uint32, infoSize/4)
 	words[infoSignal], words[infoCode] = uint32(i.signal), uint32(i.code)
-	copy(words[infoFields:], i.fields[:])
+	copy(words[u.infoFields():], i.fields[:])
 	return words
 }
 
@@ -112,8 +124,9 @@ func (q signalQueue) without(set signalSet) signalQueue {
 
 // action is a struct sigaction.
 type action struct {
-	handler, flags, restorer uint32
-	mask                     signalSet
+	handler, restorer ir.Address
+	flags             uint32
+	mask              signalSet
 }
 
 const (

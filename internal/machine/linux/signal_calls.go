@@ -4,7 +4,7 @@ import "goldrun/internal/ir"
 
 const setSize = 8
 
-func (s signalSet) words() []uint32 { return []uint32{low(uint64(s)), high(uint64(s))} }
+func (s signalSet) words() []uint32 { return quad(uint64(s)) }
 
 func (sg *signals) sigaction(a arguments) result {
 	signal := int32(a[0])
@@ -13,16 +13,17 @@ func (sg *signals) sigaction(a arguments) result {
 	}
 	old := sg.tasks.actionOf(signal)
 	if a[1] != 0 {
-		words, failed := sg.user.getWords(ir.Address(a[1]), 5)
-		if failed != 0 {
+		fields, failed := sg.user.getLongs(a[1], 3)
+		mask, maskFailed := sg.user.getSet(a[1]+3*sg.user.long.Bytes(), setSize)
+		if failed = min(failed, maskFailed); failed != 0 {
 			return failed
 		}
-		sg.setAction(signal, action{handler: words[0], flags: words[1], restorer: words[2], mask: signalSet(join64(words[3], words[4])) &^ unblockable})
+		sg.setAction(signal, action{handler: fields[0], flags: uint32(fields[1]), restorer: fields[2], mask: mask &^ unblockable})
 		if sg.tasks.process.ignores(signal) {
 			sg.discard(sg.tasks.process, only(signal))
 		}
 	}
-	return sg.user.putOptional(ir.Address(a[2]), append([]uint32{old.handler, old.flags, old.restorer}, old.mask.words()...)...)
+	return sg.user.putOptional(a[2], append(sg.user.longs(old.handler, long(old.flags), old.restorer), old.mask.words()...)...)
 }
 
 func (sg *signals) setAction(signal int32, a action) {
@@ -39,17 +40,17 @@ func (sg *signals) sigprocmask(a arguments) result {
 		return einval
 	}
 	if a[1] != 0 {
-		set, failed := sg.user.getSet(ir.Address(a[1]), a[3])
+		set, failed := sg.user.getSet(a[1], a[3])
 		masks := [...]signalSet{old | set, old &^ set, set} // SIG_BLOCK, SIG_UNBLOCK, SIG_SETMASK
 		switch {
 		case failed != 0:
 			return failed
-		case a[0] >= uint32(len(masks)):
+		case a.int(0) >= uint32(len(masks)):
 			return einval
 		}
-		sg.setMask(masks[a[0]])
+		sg.setMask(masks[a.int(0)])
 	}
-	return sg.user.putOptional(ir.Address(a[2]), old.words()...)
+	return sg.user.putOptional(a[2], old.words()...)
 }
 
 func (sg *signals) sigpending(a arguments) result {
@@ -57,11 +58,11 @@ func (sg *signals) sigpending(a arguments) result {
 		return einval
 	}
 	pending := (sg.tasks.process.pending.set() | sg.tasks.thread.pending.set()) & sg.tasks.thread.blocked
-	return sg.user.put(ir.Address(a[0]), appendWords(nil, pending.words()...)[:a[1]])
+	return sg.user.put(a[0], appendWords(nil, pending.words()...)[:a[1]])
 }
 
 // maskDuringCall sets the signal mask until the current call ends, or a handler that interrupts it returns.
-func (sg *signals) maskDuringCall(address ir.Address, size uint32) result {
+func (sg *signals) maskDuringCall(address, size ir.Address) result {
 	t := sg.tasks.thread
 	if t.call.retried {
 		return 0
@@ -75,7 +76,7 @@ func (sg *signals) maskDuringCall(address ir.Address, size uint32) result {
 }
 
 func (sg *signals) sigsuspend(a arguments) result {
-	if failed := sg.maskDuringCall(ir.Address(a[0]), a[1]); failed != 0 {
+	if failed := sg.maskDuringCall(a[0], a[1]); failed != 0 {
 		return failed
 	}
 	return sg.pause(a)
@@ -84,15 +85,15 @@ func (sg *signals) sigsuspend(a arguments) result {
 func (sg *signals) pause(arguments) result { return sg.tasks.wait(waitSignal, eintr) }
 
 func (sg *signals) sigtimedwait(a arguments, format timeFormat) result {
-	wanted, failed := sg.user.getSet(ir.Address(a[0]), a[3])
+	wanted, failed := sg.user.getSet(a[0], a[3])
 	if failed == 0 {
-		failed = sg.tasks.setDeadline(ir.Address(a[2]), format, clockMonotonic, false)
+		failed = sg.tasks.setDeadline(a[2], format, clockMonotonic, false)
 	}
 	switch found := (sg.tasks.process.pending.set() | sg.tasks.thread.pending.set()) & wanted &^ unblockable; {
 	case failed != 0:
 		return failed
 	case found != 0:
-		return orValue(sg.user.putOptional(ir.Address(a[1]), sg.take(found.first()).words()...), found.first())
+		return orValue(sg.user.putOptional(a[1], sg.user.infoWords(sg.take(found.first()))...), found.first())
 	case sg.tasks.timedOut():
 		return eagain
 	}
@@ -148,7 +149,7 @@ func (sg *signals) sendToThread(processID, threadID int32, info signalInfo) resu
 // getInfo reads the details of a queued signal. Only a sender's own process takes forged ones.
 func (sg *signals) getInfo(receiver, signal uint32, address ir.Address) (signalInfo, result) {
 	words, failed := sg.user.getWords(address, infoSize/4)
-	info := signalInfo{int32(signal), int32(words[infoCode]), [3]uint32(words[infoFields:])}
+	info := signalInfo{int32(signal), int32(words[infoCode]), [4]uint32(words[sg.user.infoFields():])}
 	if failed == 0 && (info.code >= sentByUser || info.code == sentToThread) && int32(receiver) != sg.tasks.process.id {
 		failed = eperm
 	}
@@ -156,7 +157,7 @@ func (sg *signals) getInfo(receiver, signal uint32, address ir.Address) (signalI
 }
 
 func (sg *signals) sigqueue(a arguments) result {
-	info, failed := sg.getInfo(a[0], a[1], ir.Address(a[2]))
+	info, failed := sg.getInfo(a.int(0), a.int(1), a[2])
 	if failed != 0 {
 		return failed
 	}
@@ -164,7 +165,7 @@ func (sg *signals) sigqueue(a arguments) result {
 }
 
 func (sg *signals) sigqueueThread(a arguments) result {
-	info, failed := sg.getInfo(a[0], a[2], ir.Address(a[3]))
+	info, failed := sg.getInfo(a.int(0), a.int(2), a[3])
 	if failed != 0 {
 		return failed
 	}
@@ -173,7 +174,7 @@ func (sg *signals) sigqueueThread(a arguments) result {
 
 // altStack is a stack for handlers. It is off while its size is 0.
 type altStack struct {
-	base, size uint32
+	base, size ir.Address
 	disarms    bool // while a handler runs
 }
 
@@ -181,15 +182,13 @@ const (
 	stackInUse      = 1
 	stackDisabled   = 2
 	stackAutoDisarm = 1 << 31
-	minSignalStack  = 2048
 )
 
-func (s altStack) holds(sp ir.Address) bool {
-	return !s.disarms && sp > ir.Address(s.base) && sp-ir.Address(s.base) <= ir.Address(s.size)
-}
+func (s altStack) holds(sp ir.Address) bool { return !s.disarms && sp > s.base && sp-s.base <= s.size }
 
-func (s altStack) words(sp ir.Address) []uint32 {
-	flags := uint32(0)
+// fields returns a stack_t, whose int is padded to a long.
+func (s altStack) fields(sp ir.Address) []long {
+	flags := long(0)
 	switch {
 	case s.size == 0:
 		flags = stackDisabled
@@ -198,25 +197,25 @@ func (s altStack) words(sp ir.Address) []uint32 {
 	case s.disarms:
 		flags = stackAutoDisarm
 	}
-	return []uint32{s.base, flags, s.size}
+	return []long{s.base, flags, s.size}
 }
 
 func (sg *signals) sigaltstack(a arguments) result {
-	old := sg.tasks.thread.altStack.words(sg.cpu.StackPointer())
+	old := sg.tasks.thread.altStack.fields(sg.cpu.StackPointer())
 	if a[0] != 0 {
-		words, failed := sg.user.getWords(ir.Address(a[0]), 3)
+		fields, failed := sg.user.getLongs(a[0], 3)
 		if failed == 0 {
-			failed = sg.setAltStack(words)
+			failed = sg.setAltStack(fields)
 		}
 		if failed != 0 {
 			return failed
 		}
 	}
-	return sg.user.putOptional(ir.Address(a[1]), old...)
+	return sg.user.putOptional(a[1], sg.user.longs(old...)...)
 }
 
-func (sg *signals) setAltStack(words []uint32) result {
-	t, base, flags, size := sg.tasks.thread, words[0], words[1], words[2]
+func (sg *signals) setAltStack(fields []long) result {
+	t, base, flags, size := sg.tasks.thread, fields[0], uint32(fields[1]), fields[2]
 	switch mode := flags &^ stackAutoDisarm; {
 	case t.altStack.holds(sg.cpu.StackPointer()):
 		return eperm
@@ -224,7 +223,7 @@ func (sg *signals) setAltStack(words []uint32) result {
 		return einval
 	case mode == stackDisabled:
 		t.altStack = altStack{}
-	case size < minSignalStack:
+	case size < sg.guest.minSignalStack:
 		return enomem
 	default:
 		t.altStack = altStack{base, size, flags&stackAutoDisarm != 0}

@@ -70,7 +70,7 @@ func (o *socketOptions) turn(option, value uint32) {
 }
 
 // timeout returns the field and the format of an option that is one, or else nil.
-func (o *socketOptions) timeout(option uint32) (*uint64, timeFormat) {
+func (o *socketOptions) timeout(option uint32, timeval timeFormat) (*uint64, timeFormat) {
 	timeval64 := timeFormat{words: 2, unit: timeval.unit}
 	switch option {
 	case optionReceiveTimeout:
@@ -86,8 +86,8 @@ func (o *socketOptions) timeout(option uint32) (*uint64, timeFormat) {
 }
 
 // value returns nil for an option that goldrun lacks.
-func (o *socketOptions) value(option uint32) []uint32 {
-	if timeout, format := o.timeout(option); timeout != nil {
+func (o *socketOptions) value(option uint32, timeval timeFormat) []uint32 {
+	if timeout, format := o.timeout(option, timeval); timeout != nil {
 		return format.encode(*timeout)
 	}
 	if isSwitch(option) {
@@ -119,38 +119,38 @@ func (o *socketOptions) value(option uint32) []uint32 {
 }
 
 func (s *sockets) getsockopt(file openFile, a arguments) result {
-	level, option, valueAt, sizeAt := a[1], a[2], a[3], a[4]
+	level, option, valueAt, sizeAt := a.int(1), a.int(2), a[3], a[4]
 	if level != socketLevel {
 		return eopnotsupp
 	}
-	value := appendWords(nil, file.options.value(option)...)
+	value := appendWords(nil, file.options.value(option, s.user.timeval())...)
 	if value == nil {
 		return s.lacksOption(option)
 	}
-	written, failed := s.user.putFitting(ir.Address(valueAt), ir.Address(sizeAt), value)
+	written, failed := s.user.putFitting(valueAt, sizeAt, value)
 	if failed != 0 {
 		return failed
 	}
-	return s.user.putWords(ir.Address(sizeAt), written)
+	return s.user.putWords(sizeAt, written)
 }
 
 func (s *sockets) setsockopt(file openFile, a arguments) result {
-	level, option, valueAt, size := a[1], a[2], a[3], int32(a[4])
+	level, option, valueAt, size := a.int(1), a.int(2), a[3], int32(a[4])
 	switch {
 	case size < 0:
 		return einval
 	case level != socketLevel:
 		return eopnotsupp
 	}
-	needed := max(len(file.options.value(option)), 1)
+	needed := max(len(file.options.value(option, s.user.timeval())), 1)
 	if int(size) < 4*needed {
 		return einval
 	}
 	var failed result
-	if timeout, format := file.options.timeout(option); timeout != nil {
-		*timeout, failed = s.getTimeout(ir.Address(valueAt), format)
+	if timeout, format := file.options.timeout(option, s.user.timeval()); timeout != nil {
+		*timeout, failed = s.getTimeout(valueAt, format)
 	} else {
-		failed = s.setOption(&file.options, option, ir.Address(valueAt), needed)
+		failed = s.setOption(&file.options, option, valueAt, needed)
 	}
 	if failed != 0 {
 		return failed
@@ -203,7 +203,7 @@ func (s *sockets) setOption(o *socketOptions, option uint32, valueAt ir.Address,
 		return eperm
 	case option == optionPriority:
 		o.priority = value
-	case o.value(option) != nil: // it can only be read
+	case o.value(option, s.user.timeval()) != nil: // it can only be read
 		return enoprotoopt
 	default:
 		return s.lacksOption(option)

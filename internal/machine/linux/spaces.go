@@ -9,6 +9,7 @@ import (
 
 // addressSpaces keeps the regions of every space, and the engine's memory in step with those of the live one.
 type addressSpaces struct {
+	guest   *guest
 	all     []*space
 	patches []machine.Patch
 	live    *space

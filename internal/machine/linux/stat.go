@@ -3,6 +3,7 @@ package linux
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/machine/files"
@@ -10,6 +11,7 @@ import (
 
 // attributes serves the calls that read or change a file's mode, times and size.
 type attributes struct {
+	abi         abi
 	fs          *files.FS
 	meter       *meter
 	user        *userMemory
@@ -93,7 +95,7 @@ const statFlags = atNoFollow | atEmptyPath | 0x800 | 0x6000 // and the hints on 
 func (at *attributes) statx(a arguments) result {
 	const fields, blockSize, links, user, group, mode, number, size, blocks = 0, 1, 4, 5, 6, 7, 8, 10, 12
 	const accessed, changed, modified, major, minor, volume, basicFields = 16, 24, 28, 32, 33, 35, 0x7ff
-	s, failed := at.statusAt(a[0], ir.Address(a[1]), a[2], statFlags)
+	s, failed := at.statusAt(a.int(0), a[1], a.int(2), statFlags)
 	if failed != 0 {
 		return failed
 	}
@@ -104,48 +106,34 @@ func (at *attributes) statx(a arguments) result {
 		modified: low(uint64(s.Modified.Seconds)), high(uint64(s.Modified.Seconds)), s.Modified.Nanoseconds,
 	}
 	copy(words[changed:modified], words[modified:])
-	return at.user.putWords(ir.Address(a[4]), words[:]...)
+	return at.user.putWords(a[4], words[:]...)
 }
 
 func (at *attributes) statAt(a arguments) result {
-	s, failed := at.statusAt(a[0], ir.Address(a[1]), a[3], statFlags)
+	s, failed := at.statusAt(a.int(0), a[1], a.int(3), statFlags)
 	if failed != 0 {
 		return failed
 	}
-	return at.putStatus(ir.Address(a[2]), s)
+	return at.user.putWords(a[2], at.abi.statusWords(s)...)
 }
 
 func (at *attributes) fstat(file openFile, a arguments) result {
-	return at.putStatus(ir.Address(a[1]), at.fileStatus(file))
+	return at.user.putWords(a[1], at.abi.statusWords(at.fileStatus(file))...)
 }
 
-// putStatus stores a struct stat64.
-func (at *attributes) putStatus(address ir.Address, s status) result {
-	const volume, shortNumber, mode, links, user, group, device, size, blockSize = 0, 3, 4, 5, 6, 7, 8, 12, 14
-	const blocks, accessed, modified, changed, number = 16, 18, 20, 22, 24
-	return at.user.putWords(address, []uint32{
-		volume: s.volume, shortNumber: s.number, mode: s.mode, links: s.Links, user: guestUser, group: guestUser, device: s.major<<8 | s.minor,
-		size: low(uint64(s.Size)), high(uint64(s.Size)), blockSize: pageSize, blocks: low(s.blocks()), high(s.blocks()),
-		accessed: uint32(s.Accessed.Seconds), s.Accessed.Nanoseconds, modified: uint32(s.Modified.Seconds), s.Modified.Nanoseconds,
-		changed: uint32(s.Modified.Seconds), s.Modified.Nanoseconds, number: s.number, 0,
-	}...)
-}
-
-// putVolume stores a struct statfs, whose counts have one word or two. All files are on one empty tmpfs.
+// putVolume stores a struct statfs, whose counts are longs or else 64-bit. All files are on one empty tmpfs.
 func (at *attributes) putVolume(failed result, address ir.Address, wide bool) result {
-	const tmpfs, flagsAreValid, counts = 0x01021994, 0x20, 5
-	const nameLength, fragmentSize, flags = 2, 3, 4 // after the counts
+	const tmpfs, counts, nameLength, flagsAreValid = 0x01021994, 5, 255, 0x20
 	if failed != 0 {
 		return failed
 	}
-	words := []uint32{tmpfs, pageSize}
-	for range counts {
-		if words = append(words, uint32(min(at.meter.limits.FileBytes/pageSize, math.MaxInt32))); wide {
-			words = append(words, 0)
-		}
+	pages := min(at.meter.limits.FileBytes/pageSize, math.MaxInt32)
+	count := at.user.longs(long(pages))
+	if wide {
+		count = quad(pages)
 	}
-	rest := [9]uint32{nameLength: 255, fragmentSize: pageSize, flags: flagsAreValid}
-	return at.user.putWords(address, append(words, rest[:]...)...)
+	id, rest := quad(0), at.user.longs(nameLength, pageSize, flagsAreValid, 0, 0, 0, 0)
+	return at.user.putWords(address, slices.Concat(at.user.longs(tmpfs, pageSize), slices.Repeat(count, counts), id, rest)...)
 }
 
 func (at *attributes) exists(address ir.Address) result {
@@ -153,26 +141,18 @@ func (at *attributes) exists(address ir.Address) result {
 	return failed
 }
 
-func (at *attributes) statfs(a arguments) result {
-	return at.putVolume(at.exists(ir.Address(a[0])), ir.Address(a[1]), false)
-}
-func (at *attributes) statfs64(a arguments) result {
-	return at.putVolume(at.exists(ir.Address(a[0])), ir.Address(a[2]), true)
-}
-func (at *attributes) fstatfs(_ openFile, a arguments) result {
-	return at.putVolume(0, ir.Address(a[1]), false)
-}
-func (at *attributes) fstatfs64(_ openFile, a arguments) result {
-	return at.putVolume(0, ir.Address(a[2]), true)
-}
+func (at *attributes) statfs(a arguments) result                { return at.putVolume(at.exists(a[0]), a[1], false) }
+func (at *attributes) statfs64(a arguments) result              { return at.putVolume(at.exists(a[0]), a[2], true) }
+func (at *attributes) fstatfs(_ openFile, a arguments) result   { return at.putVolume(0, a[1], false) }
+func (at *attributes) fstatfs64(_ openFile, a arguments) result { return at.putVolume(0, a[2], true) }
 
 func (at *attributes) accessAt(a arguments) result {
 	const asEffectiveUser = 0x200
-	if a[2] > 7 {
+	if a.int(2) > 7 {
 		return einval
 	}
-	s, failed := at.statusAt(a[0], ir.Address(a[1]), a[3], asEffectiveUser|atNoFollow|atEmptyPath)
-	if failed == 0 && s.mode>>6&a[2] != a[2] {
+	s, failed := at.statusAt(a.int(0), a[1], a.int(3), asEffectiveUser|atNoFollow|atEmptyPath)
+	if failed == 0 && s.mode>>6&a.int(2) != a.int(2) {
 		return eacces
 	}
 	return failed
@@ -187,16 +167,16 @@ func change(node files.Node, failed result, operation func(files.Node) files.Err
 }
 
 func (at *attributes) chmodAt(a arguments) result {
-	node, failed := at.paths.findAt(a[0], ir.Address(a[1]), 0)
-	return change(node, failed, func(node files.Node) files.Errno { return at.fs.SetPerm(node, a[2]) })
+	node, failed := at.paths.findAt(a.int(0), a[1], 0)
+	return change(node, failed, func(node files.Node) files.Errno { return at.fs.SetPerm(node, a.int(2)) })
 }
 
 func (at *attributes) fchmod(file openFile, a arguments) result {
-	return change(file.node, 0, func(node files.Node) files.Errno { return at.fs.SetPerm(node, a[1]) })
+	return change(file.node, 0, func(node files.Node) files.Errno { return at.fs.SetPerm(node, a.int(1)) })
 }
 
 func (at *attributes) chownAt(a arguments) result {
-	_, failed := at.paths.findAt(a[0], ir.Address(a[1]), a[4])
+	_, failed := at.paths.findAt(a.int(0), a[1], a.int(4))
 	return cmp.Or(failed, keepIDs(a[2:4]))
 }
 
@@ -204,17 +184,17 @@ func (at *attributes) fchown(_ openFile, a arguments) result { return keepIDs(a[
 
 func (at *attributes) utimensAt(a arguments, format timeFormat) result {
 	const toNow, unchanged = 1<<30 - 1, 1<<30 - 2
-	file, failed := at.descriptors.file(a[0])
+	file, failed := at.descriptors.file(a.int(0))
 	node := file.node
 	if a[1] != 0 {
-		node, failed = at.paths.findAt(a[0], ir.Address(a[1]), a[3])
+		node, failed = at.paths.findAt(a.int(0), a[1], a.int(3))
 	}
 	info := at.fs.Stat(node)
 	times := [2]files.Time{info.Accessed, info.Modified}
 	for i := 0; i < len(times) && failed == 0; i++ {
 		seconds, fraction := int64(0), uint64(toNow)
 		if a[2] != 0 {
-			seconds, fraction, failed = at.user.getTimeFields(ir.Address(a[2]+uint32(i)*format.size()), format)
+			seconds, fraction, failed = at.user.getTimeFields(a[2]+long(i)*format.size(), format)
 		}
 		switch {
 		case fraction == toNow:
@@ -229,38 +209,30 @@ func (at *attributes) utimensAt(a arguments, format timeFormat) result {
 }
 
 func (at *attributes) truncate(a arguments) result {
-	return at.truncate64(arguments{a[0], 0, a[1], uint32(int32(a[1]) >> 31)})
-}
-
-func (at *attributes) truncate64(a arguments) result {
-	node, failed := at.paths.findAt(atWorkDir, ir.Address(a[0]), 0)
+	node, failed := at.paths.findAt(atWorkDir, a[0], 0)
 	switch {
 	case failed != 0:
 		return failed
 	case at.fs.Stat(node).Perm&files.MayWrite == 0:
 		return eacces
 	}
-	return at.resize(node, int64(join64(a[2], a[3])))
+	return at.resize(node, int64(a[1]))
 }
 
 func (at *attributes) ftruncate(file openFile, a arguments) result {
-	return at.ftruncate64(file, arguments{a[0], 0, a[1], uint32(int32(a[1]) >> 31)})
-}
-
-func (at *attributes) ftruncate64(file openFile, a arguments) result {
 	if file.kind != fileRegular || !file.writable() {
 		return einval
 	}
-	return at.resize(file.node, int64(join64(a[2], a[3])))
+	return at.resize(file.node, int64(a[1]))
 }
 
 func (at *attributes) fallocate(file openFile, a arguments) result {
-	switch offset, size := int64(join64(a[2], a[3])), int64(join64(a[4], a[5])); {
+	switch offset, size := int64(a[2]), int64(a[3]); {
 	case !file.writable():
 		return ebadf
 	case offset < 0 || size <= 0 || offset+size < 0:
 		return einval
-	case a[1] != 0:
+	case a.int(1) != 0:
 		return eopnotsupp
 	case file.kind != fileRegular:
 		return enodev

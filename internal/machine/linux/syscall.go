@@ -1,8 +1,6 @@
 package linux
 
 import (
-	"fmt"
-
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/machine"
@@ -10,7 +8,10 @@ import (
 )
 
 // arguments are those of a system call.
-type arguments [6]uint32
+type arguments [6]long
+
+// int returns an argument that C has as an int. The rest of its register does not count.
+func (a *arguments) int(index int) uint32 { return uint32(a[index]) }
 
 type handler func(arguments) result
 
@@ -30,13 +31,6 @@ type call struct {
 	woken    bool // by a futex, or by the child of a vfork
 }
 
-func callName(number uint32) string {
-	if number < uint32(len(callNames)) {
-		return callNames[number]
-	}
-	return fmt.Sprintf("system call %#x", number)
-}
-
 // attempt tries the current thread's call, and ends it unless it blocks.
 func (m *Machine) attempt() {
 	t, cpu := m.tasks.thread, m.cpu
@@ -50,7 +44,8 @@ func (m *Machine) attempt() {
 	case outcome == interrupted && m.tasks.actionOf(m.tasks.dueSignals().first()).flags&actionRestart == 0:
 		outcome = eintr
 	case outcome == interrupted, outcome == startOver:
-		outcome = result(t.call.args[0])
+		outcome = noResult
+		cpu.SetResult(uint64(t.call.args[0]))
 		cpu.SetLocation(t.call.site)
 	}
 	if t.hasSavedMask && outcome != eintr {
@@ -64,13 +59,13 @@ func (m *Machine) attempt() {
 
 func (m *Machine) dispatch(number uint32, args arguments) result {
 	switch {
-	case number > privateCalls:
-		return m.privateCall(number, args)
-	case number >= uint32(len(callNames)) || callNames[number] == "-":
+	case number >= uint32(len(m.calls)):
+		return m.abi.callBeyondTable(m, number, args)
+	case m.guest.callNames[number] == "-":
 		return enosys
 	case m.calls[number] == nil:
 		return m.ending.unsupported("%s makes the system call %s, which goldrun lacks; leave out the test that needs it, and please report it",
-			m.ending.describeCaller(), callNames[number])
+			m.ending.describeCaller(), m.guest.callNames[number])
 	}
 	return m.calls[number](args)
 }
@@ -79,7 +74,7 @@ func (m *Machine) dispatch(number uint32, args arguments) result {
 func always(outcome result) handler { return func(arguments) result { return outcome } }
 
 // inWorkDir makes a call on a path from its "at" form. Its arguments from the given count on are extra.
-func inWorkDir(at handler, count int, extra ...uint32) handler {
+func inWorkDir(at handler, count int, extra ...long) handler {
 	return func(a arguments) result {
 		shifted := arguments{atWorkDir}
 		copy(shifted[1:], a[:count])
@@ -89,7 +84,7 @@ func inWorkDir(at handler, count int, extra ...uint32) handler {
 }
 
 // with fixes the arguments of a call from the given count on.
-func with(general handler, count int, extra ...uint32) handler {
+func with(general handler, count int, extra ...long) handler {
 	return func(a arguments) result {
 		copy(a[count:], extra)
 		return general(a)
@@ -101,6 +96,17 @@ func timed(general func(arguments, timeFormat) result, format timeFormat) handle
 	return func(a arguments) result { return general(a, format) }
 }
 
+// begin starts the call that the CPU has trapped for.
+func (m *Machine) begin(trap isa.Trap, number uint32) {
+	c := call{active: true, number: number, site: m.cpu.Location()}
+	for i := range c.args {
+		c.args[i] = long(m.cpu.Register(m.cpu.Arguments[0] + ir.Slot(i)*m.cpu.Word.Slots()))
+	}
+	m.engine.Finish(trap)
+	m.tasks.thread.call = c
+	m.attempt()
+}
+
 // writeToConsole is a short way for the call that tests make most: a lone thread's write to standard
 // output or error. It reports false, having done nothing, if the kernel might have anything else to do.
 // event is the count at which the next timer is due.
@@ -109,20 +115,20 @@ func (m *Machine) writeToConsole(trap isa.Trap, event uint64) bool {
 	if !m.abi.callsWrite(trap) {
 		return false
 	}
-	address, size := cpu.Argument(1), cpu.Argument(2)
+	address, size := ir.Address(cpu.Argument(1)), long(cpu.Argument(2))
 	effort := m.meter.effort + uint64(size) + callEffort + itemEffort
 	alone := len(m.tasks.threads) == 1 && len(m.tasks.thread.pending)+len(m.tasks.process.pending) == 0 && m.tasks.sliceEnd == 0
 	if !alone || size >= pageSize || e.Count()+1 >= event || m.meter.exceeds(effort) {
 		return false
 	}
 	stream, isConsole := m.consoleAt(uint32(cpu.Argument(0)))
-	if !isConsole || e.Memory.Read(ir.Address(address), m.user.buffer[:size]) != nil {
+	if !isConsole || e.Memory.Read(address, m.user.buffer[:size]) != nil {
 		return false
 	}
 	e.Finish(trap)
 	m.meter.effort = effort
-	m.output.emit(machine.Output{Stream: stream, Data: m.user.buffer[:size], Address: ir.Address(address)})
-	cpu.SetResult(size)
+	m.output.emit(machine.Output{Stream: stream, Data: m.user.buffer[:size], Address: address})
+	cpu.SetResult(uint64(size))
 	return true
 }
 

@@ -14,7 +14,7 @@ import (
 type system struct {
 	meter  *meter
 	user   *userMemory
-	abi    *armABI
+	abi    abi
 	random *randomSource
 	tasks  *tasks
 }
@@ -33,15 +33,19 @@ func (s *system) uname(a arguments) result {
 	for i, field := range []string{"Linux", hostName, kernelRelease, "#1", s.abi.machineName(), "(none)"} {
 		copy(data[i*fieldSize:], field)
 	}
-	return s.user.put(ir.Address(a[0]), data[:])
+	return s.user.put(a[0], data[:])
 }
 
 // sysinfo gives a fixed uptime: qsort asks it for the size of memory, and must not read the clock by that.
 func (s *system) sysinfo(a arguments) result {
 	const seconds, totalMemory, freeMemory, processes, memoryUnit = 0, 4, 5, 10, 13
-	pages := uint32(min(s.meter.limits.Memory/pageSize, math.MaxInt32))
-	words := [16]uint32{seconds: uptime / second, totalMemory: pages, freeMemory: pages, processes: uint32(len(s.tasks.processes)), memoryUnit: pageSize}
-	return s.user.putWords(ir.Address(a[0]), words[:]...)
+	u, pages := s.user, long(min(s.meter.limits.Memory/pageSize, math.MaxInt32))
+	fields := []long{seconds: uptime / second, totalMemory: pages, freeMemory: pages, processes: long(len(s.tasks.processes)), memoryUnit: pageSize}
+	words := u.longs(fields...)
+	if u.long == ir.I32 {
+		words = append(words, quad(0)...) // padding
+	}
+	return u.putWords(a[0], words...)
 }
 
 type randomSource struct {
@@ -66,12 +70,12 @@ func (r *randomSource) fill(into []byte) []byte {
 func (s *system) getrandom(a arguments) result {
 	size := min(a[1], transferSize)
 	switch {
-	case a[2] > 7:
+	case a.int(2) > 7:
 		return einval
-	case s.user.check(ir.Address(a[0]), size, memory.Write) != 0:
+	case s.user.check(a[0], size, memory.Write) != 0:
 		return efault
 	}
-	return orValue(s.user.put(ir.Address(a[0]), s.random.fill(s.user.buffer[:size])), size)
+	return orValue(s.user.put(a[0], s.random.fill(s.user.buffer[:size])), size)
 }
 
 const threadNameSize = 16
@@ -81,10 +85,10 @@ func threadName(name string) string { return name[:min(len(name), threadNameSize
 func (s *system) prctl(a arguments) result {
 	const setDeathSignal, getDumpable, setDumpable, setName, getName, setTimerSlack, setNoNewPrivileges = 1, 3, 4, 15, 16, 29, 38
 	var name [threadNameSize]byte
-	switch a[0] {
+	switch a.int(0) {
 	case setName:
-		for i := range uint32(threadNameSize - 1) {
-			if s.user.get(ir.Address(a[1]+i), name[i:i+1]) != 0 {
+		for i := range long(threadNameSize - 1) {
+			if s.user.get(a[1]+i, name[i:i+1]) != 0 {
 				return efault
 			} else if name[i] == 0 {
 				break
@@ -93,7 +97,7 @@ func (s *system) prctl(a arguments) result {
 		s.tasks.thread.name = string(name[:bytes.IndexByte(name[:], 0)])
 	case getName:
 		copy(name[:], s.tasks.thread.name)
-		return s.user.put(ir.Address(a[1]), name[:])
+		return s.user.put(a[1], name[:])
 	case getDumpable:
 		return 1
 	case setDeathSignal, setDumpable, setTimerSlack, setNoNewPrivileges:
@@ -104,17 +108,18 @@ func (s *system) prctl(a arguments) result {
 }
 
 func (s *system) getcpu(a arguments) result {
-	return min(s.user.putOptional(ir.Address(a[0]), 0), s.user.putOptional(ir.Address(a[1]), 0))
+	return min(s.user.putOptional(a[0], 0), s.user.putOptional(a[1], 0))
 }
 
 func (s *system) getAffinity(a arguments) result {
-	if a[1] == 0 || a[1]%4 != 0 {
+	size := s.user.long.Bytes()
+	if a.int(1) == 0 || a[1]%size != 0 {
 		return einval
 	}
-	return orValue(s.user.putWords(ir.Address(a[2]), 1), 4)
+	return orValue(s.user.putWords(a[2], s.user.longs(1)...), size)
 }
 
-func (s *system) getSchedParam(a arguments) result { return s.user.putWords(ir.Address(a[1]), 0) }
+func (s *system) getSchedParam(a arguments) result { return s.user.putWords(a[1], 0) }
 
 // The policies of the scheduler. The real-time ones need privileges.
 const (
@@ -125,9 +130,9 @@ const (
 
 func (s *system) setScheduler(a arguments) result {
 	switch {
-	case a[1] > policyLast || a[2] == 0:
+	case a.int(1) > policyLast || a[2] == 0:
 		return einval
-	case a[1] == policyFIFO || a[1] == policyRoundRobin:
+	case a.int(1) == policyFIFO || a.int(1) == policyRoundRobin:
 		return eperm
 	}
 	return 0
@@ -136,9 +141,9 @@ func (s *system) setScheduler(a arguments) result {
 func priorityBound(realTime result) handler {
 	return func(a arguments) result {
 		switch {
-		case a[0] > policyLast:
+		case a.int(0) > policyLast:
 			return einval
-		case a[0] == policyFIFO || a[0] == policyRoundRobin:
+		case a.int(0) == policyFIFO || a.int(0) == policyRoundRobin:
 			return realTime
 		}
 		return 0
@@ -146,12 +151,12 @@ func priorityBound(realTime result) handler {
 }
 
 func (s *system) getresid(a arguments) result {
-	return min(s.user.putWords(ir.Address(a[0]), guestUser), s.user.putWords(ir.Address(a[1]), guestUser), s.user.putWords(ir.Address(a[2]), guestUser))
+	return min(s.user.putWords(a[0], guestUser), s.user.putWords(a[1], guestUser), s.user.putWords(a[2], guestUser))
 }
 
 // keepIDs accepts user and group ids that change nothing.
-func keepIDs(ids []uint32) result {
-	if slices.ContainsFunc(ids, func(id uint32) bool { return id != guestUser && id != math.MaxUint32 }) {
+func keepIDs(ids []long) result {
+	if slices.ContainsFunc(ids, func(id long) bool { return int32(id) != guestUser && int32(id) != -1 }) {
 		return eperm
 	}
 	return 0
@@ -173,44 +178,45 @@ func (s *system) setLimit(p *process, resource uint32, limit resourceLimit) resu
 }
 
 func (s *system) getrlimit(a arguments) result {
-	if a[0] >= limitCount {
+	if a.int(0) >= limitCount {
 		return einval
 	}
-	limit := s.meter.limitOf(s.tasks.process, a[0])
-	return s.user.putWords(ir.Address(a[1]), low(min(limit.soft, math.MaxUint32)), low(min(limit.hard, math.MaxUint32)))
+	limit := s.meter.limitOf(s.tasks.process, a.int(0))
+	most := s.user.long.Wrap(unlimited)
+	return s.user.putWords(a[1], s.user.longs(long(min(limit.soft, most)), long(min(limit.hard, most)))...)
 }
 
 func (s *system) setrlimit(a arguments) result {
-	words, failed := s.user.getWords(ir.Address(a[1]), 2)
+	fields, failed := s.user.getLongs(a[1], 2)
 	if failed != 0 {
 		return failed
 	}
-	widen := func(word uint32) uint64 {
-		if word == math.MaxUint32 {
+	widen := func(limit long) uint64 {
+		if s.user.signed(limit) == -1 {
 			return unlimited
 		}
-		return uint64(word)
+		return uint64(limit)
 	}
-	return s.setLimit(s.tasks.process, a[0], resourceLimit{widen(words[0]), widen(words[1])})
+	return s.setLimit(s.tasks.process, a.int(0), resourceLimit{widen(fields[0]), widen(fields[1])})
 }
 
 func (s *system) prlimit(a arguments) result {
-	p := s.tasks.processOrSelf(a[0])
+	p := s.tasks.processOrSelf(a.int(0))
 	switch {
 	case p == nil:
 		return esrch
-	case a[1] >= limitCount:
+	case a.int(1) >= limitCount:
 		return einval
 	}
-	old := s.meter.limitOf(p, a[1])
+	old := s.meter.limitOf(p, a.int(1))
 	if a[2] != 0 {
-		words, failed := s.user.getWords(ir.Address(a[2]), 4)
+		words, failed := s.user.getWords(a[2], 4)
 		if failed == 0 {
-			failed = s.setLimit(p, a[1], resourceLimit{join64(words[0], words[1]), join64(words[2], words[3])})
+			failed = s.setLimit(p, a.int(1), resourceLimit{join64(words[0], words[1]), join64(words[2], words[3])})
 		}
 		if failed != 0 {
 			return failed
 		}
 	}
-	return s.user.putOptional(ir.Address(a[3]), low(old.soft), high(old.soft), low(old.hard), high(old.hard))
+	return s.user.putOptional(a[3], low(old.soft), high(old.soft), low(old.hard), high(old.hard))
 }

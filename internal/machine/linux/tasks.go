@@ -128,26 +128,26 @@ func (ts *tasks) getppid(arguments) result { return result(ts.process.parent) }
 func (ts *tasks) gettid(arguments) result  { return result(ts.thread.id) }
 
 func (ts *tasks) setTidAddress(a arguments) result {
-	ts.thread.clearID = ir.Address(a[0])
+	ts.thread.clearID = a[0]
 	return result(ts.thread.id)
 }
 
 func (ts *tasks) getpgid(a arguments) result {
-	if p := ts.processOrSelf(a[0]); p != nil {
+	if p := ts.processOrSelf(a.int(0)); p != nil {
 		return result(p.group)
 	}
 	return esrch
 }
 
 func (ts *tasks) getsid(a arguments) result {
-	if p := ts.processOrSelf(a[0]); p != nil {
+	if p := ts.processOrSelf(a.int(0)); p != nil {
 		return result(p.session)
 	}
 	return esrch
 }
 
 func (ts *tasks) setpgid(a arguments) result {
-	p, group := ts.processOrSelf(a[0]), int32(a[1])
+	p, group := ts.processOrSelf(a.int(0)), int32(a[1])
 	switch {
 	case group < 0:
 		return einval

@@ -26,7 +26,7 @@ type timer struct {
 	interval uint64
 	signal   int32 // 0 for none
 	thread   int32 // 0 for the whole process
-	value    uint32
+	value    uint64
 	// overruns counts the expiries since the pending signal's; reported is that of the last one taken.
 	overruns, reported uint32
 }
@@ -113,7 +113,7 @@ func (tm *timers) expire(p *process, t timer) {
 		t.deadline = t.deadline.plus(expiries * t.interval)
 	}
 	if tm.wouldSignal(p, t) {
-		info := signalInfo{t.signal, sentByTimer, [3]uint32{uint32(t.id), 0, t.value}}
+		info := signalInfo{t.signal, sentByTimer, [4]uint32{uint32(t.id), 0, low(t.value), high(t.value)}}
 		if t.id < 0 {
 			info = signalInfo{signal: t.signal, code: sentByKernel}
 		}
@@ -154,7 +154,7 @@ func (tm *timers) set(t timer, settingAt, oldAt ir.Address, format timeFormat, a
 	// As on a real CPU, a handler must be able to return before its timer fires again.
 	const shortestInterval = 10_000
 	interval, intervalFailed := tm.user.getTime(settingAt, format)
-	first, failed := tm.user.getTime(settingAt+ir.Address(format.size()), format)
+	first, failed := tm.user.getTime(settingAt+format.size(), format)
 	if failed = min(failed, intervalFailed); failed != 0 {
 		return failed
 	}
@@ -186,29 +186,30 @@ func (tm *timers) intervalTimer(which uint32) (timer, bool) {
 }
 
 func (tm *timers) setitimer(a arguments) result {
-	if t, ok := tm.intervalTimer(a[0]); ok {
-		return tm.set(t, ir.Address(a[1]), ir.Address(a[2]), timeval, false)
+	if t, ok := tm.intervalTimer(a.int(0)); ok {
+		return tm.set(t, a[1], a[2], tm.user.timeval(), false)
 	}
 	return einval
 }
 
 func (tm *timers) getitimer(a arguments) result {
-	if t, ok := tm.intervalTimer(a[0]); ok {
-		return tm.user.putWords(ir.Address(a[1]), tm.setting(t, timeval)...)
+	if t, ok := tm.intervalTimer(a.int(0)); ok {
+		return tm.user.putWords(a[1], tm.setting(t, tm.user.timeval())...)
 	}
 	return einval
 }
 
 func (tm *timers) create(a arguments) result {
 	const bySignal, silently, byThreadSignal = 0, 1, 4
-	p, t := tm.tasks.process, timer{clock: a[0], signal: sigalrm}
+	p, t := tm.tasks.process, timer{clock: a.int(0), signal: sigalrm}
 	for _, taken := p.timer(t.id); taken; _, taken = p.timer(t.id) {
 		t.id++
 	}
-	if t.value = uint32(t.id); a[1] != 0 {
-		const value, signal, manner, thread = 0, 1, 2, 3 // in struct sigevent
-		event, failed := tm.user.getWords(ir.Address(a[1]), thread+1)
-		t.value, t.signal = event[value], int32(event[signal])
+	if t.value = uint64(t.id); a[1] != 0 {
+		const signal, manner, thread = 0, 1, 2 // in struct sigevent, after its value
+		value, valueFailed := tm.user.getLongs(a[1], 1)
+		event, failed := tm.user.getWords(a[1]+tm.user.long.Bytes(), thread+1)
+		t.value, t.signal, failed = uint64(value[0]), int32(event[signal]), min(failed, valueFailed)
 		switch notify, receiver := event[manner], tm.tasks.threadByID(int32(event[thread])); {
 		case failed != 0:
 			return failed
@@ -227,7 +228,7 @@ func (tm *timers) create(a arguments) result {
 		return einval
 	case t.id >= maxTimers:
 		return eagain
-	case tm.user.putWords(ir.Address(a[2]), uint32(t.id)) != 0:
+	case tm.user.putWords(a[2], uint32(t.id)) != 0:
 		return efault
 	}
 	p.setTimer(t)
@@ -240,28 +241,28 @@ func (tm *timers) posixTimer(id uint32) (timer, bool) {
 }
 
 func (tm *timers) settime(a arguments, format timeFormat) result {
-	if t, found := tm.posixTimer(a[0]); found && a[2] != 0 {
-		return tm.set(t, ir.Address(a[2]), ir.Address(a[3]), format, a[1]&timeIsAbsolute != 0)
+	if t, found := tm.posixTimer(a.int(0)); found && a[2] != 0 {
+		return tm.set(t, a[2], a[3], format, a.int(1)&timeIsAbsolute != 0)
 	}
 	return einval
 }
 
 func (tm *timers) gettime(a arguments, format timeFormat) result {
-	if t, found := tm.posixTimer(a[0]); found {
-		return tm.user.putWords(ir.Address(a[1]), tm.setting(t, format)...)
+	if t, found := tm.posixTimer(a.int(0)); found {
+		return tm.user.putWords(a[1], tm.setting(t, format)...)
 	}
 	return einval
 }
 
 func (tm *timers) getoverrun(a arguments) result {
-	if t, found := tm.posixTimer(a[0]); found {
+	if t, found := tm.posixTimer(a.int(0)); found {
 		return result(t.reported)
 	}
 	return einval
 }
 
 func (tm *timers) delete(a arguments) result {
-	t, found := tm.posixTimer(a[0])
+	t, found := tm.posixTimer(a.int(0))
 	if !found {
 		return einval
 	}
@@ -270,24 +271,24 @@ func (tm *timers) delete(a arguments) result {
 }
 
 func (tm *timers) nanosleep(a arguments) result {
-	return tm.clockNanosleep(arguments{clockMonotonic, 0, a[0], a[1]}, timespec32)
+	return tm.clockNanosleep(arguments{clockMonotonic, 0, a[0], a[1]}, tm.user.timespec())
 }
 
 const timeIsAbsolute = 1
 
 func (tm *timers) clockNanosleep(a arguments, format timeFormat) result {
-	absolute := a[1]&timeIsAbsolute != 0
+	absolute := a.int(1)&timeIsAbsolute != 0
 	switch {
-	case !validClock(a[0]) || a[0] == clockThread:
+	case !validClock(a.int(0)) || a.int(0) == clockThread:
 		return einval
 	case a[2] == 0:
 		return efault
 	}
-	if failed := tm.tasks.setDeadline(ir.Address(a[2]), format, a[0], absolute); failed != 0 || tm.tasks.timedOut() {
+	if failed := tm.tasks.setDeadline(a[2], format, a.int(0), absolute); failed != 0 || tm.tasks.timedOut() {
 		return failed
 	}
 	outcome := tm.tasks.wait(waitSignal, eintr)
-	if outcome == eintr && !absolute && tm.user.putOptional(ir.Address(a[3]), format.encode(tm.clock.readTimeLeft(tm.tasks.thread.call.deadline))...) != 0 {
+	if outcome == eintr && !absolute && tm.user.putOptional(a[3], format.encode(tm.clock.readTimeLeft(tm.tasks.thread.call.deadline))...) != 0 {
 		return efault
 	}
 	return outcome

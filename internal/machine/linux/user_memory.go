@@ -15,18 +15,22 @@ const (
 	transferSize = 64 << 10
 )
 
+// long is what a C long, a size or a pointer holds in the guest.
+type long = ir.Address
+
 // userMemory is the live address space as a system call sees it. Its methods give 0 or an error such as EFAULT.
 type userMemory struct {
 	mem    *memory.Memory
+	long   ir.Type            // of a C long, and of a pointer
 	words  [1024]byte         // scratch space for putWords
 	buffer [transferSize]byte // and for all who move data
 	meter  *meter
 }
 
-func (u *userMemory) check(address ir.Address, size uint32, access memory.Perm) result {
-	fault := u.mem.Check(address, ir.Address(size), access)
+func (u *userMemory) check(address, size ir.Address, access memory.Perm) result {
+	fault := u.mem.Check(address, size, access)
 	if fault != nil {
-		u.meter.spend(uint64(min(fault.Address-address, ir.Address(size))) / pageSize * pageEffort)
+		u.meter.spend(uint64(min(fault.Address-address, size)) / pageSize * pageEffort)
 		return efault
 	}
 	u.meter.spend(uint64(size) / pageSize * pageEffort)
@@ -68,6 +72,27 @@ func (u *userMemory) putWords(address ir.Address, words ...uint32) result {
 	return u.put(address, appendWords(u.words[:0], words...))
 }
 
+// longs lays out longs or pointers as words.
+func (u *userMemory) longs(values ...long) (words []uint32) {
+	for _, value := range values {
+		words = append(words, quad(uint64(value))[:u.long.Slots()]...)
+	}
+	return words
+}
+
+func (u *userMemory) getLongs(address ir.Address, count int) ([]long, result) {
+	size := int(u.long.Slots())
+	words, failed := u.getWords(address, count*size)
+	values := make([]long, count)
+	for i := range values {
+		values[i] = long(ir.State(words).Get(ir.Slot(i*size), u.long))
+	}
+	return values, failed
+}
+
+// signed reads a long that has a sign.
+func (u *userMemory) signed(value long) int64 { return u.long.Signed(uint64(value)) }
+
 // putOptional is putWords for a pointer that may be null.
 func (u *userMemory) putOptional(address ir.Address, words ...uint32) result {
 	if address == 0 {
@@ -102,7 +127,7 @@ func (u *userMemory) getString(address ir.Address, limit int, tooLong result) (s
 		if text = append(text, piece...); end >= 0 && len(text) <= limit {
 			return string(text[:len(text)-1]), 0
 		}
-		address += ir.Address(uint32(len(piece)))
+		address += long(len(piece))
 	}
 	return "", tooLong
 }
@@ -113,11 +138,14 @@ func (u *userMemory) getPath(address ir.Address) (string, result) {
 
 func join64(low, high uint32) uint64 { return uint64(high)<<32 | uint64(low) }
 
+// quad lays out a 64-bit number as words.
+func quad(value uint64) []uint32 { return []uint32{low(value), high(value)} }
+
 func low(value uint64) uint32  { return uint32(value) }
 func high(value uint64) uint32 { return uint32(value >> 32) }
 
 // orValue returns a value, unless there was a failure.
-func orValue[T int | int32 | uint32 | int64](failed result, value T) result {
+func orValue[T int | int32 | uint32 | int64 | long](failed result, value T) result {
 	if failed != 0 {
 		return failed
 	}
@@ -130,16 +158,16 @@ func (u *userMemory) pokeWords(address ir.Address, words ...uint32) {
 
 func (u *userMemory) getStrings(list ir.Address, room *int) (texts []string, failed result) {
 	const longest = 32 * pageSize
-	for ; list != 0; list += 4 {
-		pointer, failed := u.getWord(list)
-		if failed != 0 || pointer == 0 {
+	for ; list != 0; list += u.long.Bytes() {
+		pointer, failed := u.getLongs(list, 1)
+		if failed != 0 || pointer[0] == 0 {
 			return texts, failed
 		}
-		text, failed := u.getString(ir.Address(pointer), longest, e2big)
+		text, failed := u.getString(pointer[0], longest, e2big)
 		if failed != 0 {
 			return nil, failed
 		}
-		if *room -= len(text) + 1 + 4; *room < 0 {
+		if *room -= len(text) + 1 + int(u.long.Bytes()); *room < 0 {
 			return nil, e2big
 		}
 		u.meter.spend(callEffort)
@@ -161,7 +189,7 @@ func (u *userMemory) putFitting(address, sizeAt ir.Address, data []byte) (writte
 	return written, u.put(address, data[:written])
 }
 
-func (u *userMemory) getSet(address ir.Address, size uint32) (signalSet, result) {
+func (u *userMemory) getSet(address, size ir.Address) (signalSet, result) {
 	if size != setSize {
 		return 0, einval
 	}

@@ -1,7 +1,5 @@
 package linux
 
-import "goldrun/internal/ir"
-
 // waitStatus is a status as wait gives it.
 type waitStatus uint32
 
@@ -42,7 +40,7 @@ func (s waitStatus) info(child int32) signalInfo {
 	case s&0x7f != 0:
 		code, value = 2, uint32(s) // CLD_KILLED
 	}
-	return signalInfo{sigchld, code, [3]uint32{uint32(child), guestUser, value}}
+	return signalInfo{sigchld, code, [4]uint32{uint32(child), guestUser, value}}
 }
 
 // reap finds news of a child that matches as in kill. It gives nil and 0 if there is none and no waiting.
@@ -68,31 +66,35 @@ func (lc *lifecycle) reap(selector int32, options uint32) (*process, result) {
 	return nil, outcome
 }
 
-const usageWords = 18 // in struct rusage
+// usage lays out a struct rusage, which is empty but for the time in user mode.
+func (u *userMemory) usage(nanoseconds uint64) []uint32 {
+	const otherFields = 16
+	return append(u.timeval().encode(nanoseconds), u.longs(make([]long, otherFields)...)...)
+}
 
 func (lc *lifecycle) wait4(a arguments) result {
-	if a[2]&^(waitNoHang|waitStopped|waitContinued|waitAnyKind) != 0 {
+	if a.int(2)&^(waitNoHang|waitStopped|waitContinued|waitAnyKind) != 0 {
 		return einval
 	}
-	child, outcome := lc.reap(int32(a[0]), a[2]|waitExited)
+	child, outcome := lc.reap(int32(a[0]), a.int(2)|waitExited)
 	if child == nil {
 		return outcome
 	}
-	return orValue(min(lc.user.putOptional(ir.Address(a[1]), uint32(child.news)), lc.user.putOptional(ir.Address(a[3]), make([]uint32, usageWords)...)), child.id)
+	return orValue(min(lc.user.putOptional(a[1], uint32(child.news)), lc.user.putOptional(a[3], lc.user.usage(0)...)), child.id)
 }
 
 func (lc *lifecycle) waitid(a arguments) result {
 	const all, oneProcess, oneGroup = 0, 1, 2
 	const kinds = waitStopped | waitExited | waitContinued
-	selector, options := int32(a[1]), a[3]
+	selector, options := int32(a[1]), a.int(3)
 	switch {
 	case options&^(waitNoHang|kinds|waitNoReap|waitAnyKind) != 0 || options&kinds == 0:
 		return einval
-	case a[0] == all:
+	case a.int(0) == all:
 		selector = -1
-	case a[0] == oneGroup && selector >= 0:
+	case a.int(0) == oneGroup && selector >= 0:
 		selector = -selector
-	case a[0] != oneProcess || selector <= 0:
+	case a.int(0) != oneProcess || selector <= 0:
 		return einval
 	}
 	child, outcome := lc.reap(selector, options)
@@ -102,5 +104,5 @@ func (lc *lifecycle) waitid(a arguments) result {
 	} else if child != nil {
 		info = child.news.info(child.id)
 	}
-	return min(lc.user.putOptional(ir.Address(a[2]), info.words()...), lc.user.putOptional(ir.Address(a[4]), make([]uint32, usageWords)...))
+	return min(lc.user.putOptional(a[2], lc.user.infoWords(info)...), lc.user.putOptional(a[4], lc.user.usage(0)...))
 }
