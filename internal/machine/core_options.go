@@ -30,7 +30,8 @@ const (
 type CoreChooser interface {
 	// Choose is called when firmware first depends on one, and may take its time. It returns the same
 	// for all machines that share snapshots. What it leaves open is as the model usually has it.
-	Choose() CoreOptions
+	// The answer for PriorityBits may leave MPURegions open until firmware depends on that too.
+	Choose(CoreChoice) CoreOptions
 	// Asked hears of each read by which the firmware finds one out, and of the instruction count.
 	Asked(choice CoreChoice, count uint64)
 }

@@ -64,7 +64,7 @@ func (s *coreSearch) boot(connect device.Connect) (machine.Machine, error) {
 	}, s)
 }
 
-func (s *coreSearch) Choose() machine.CoreOptions { return s.options }
+func (s *coreSearch) Choose(machine.CoreChoice) machine.CoreOptions { return s.options }
 
 // Asked spares the learner a search for registers to blame the assertion on.
 func (s *coreSearch) Asked(choice machine.CoreChoice, count uint64) {
@@ -133,14 +133,19 @@ func (s *coreSearch) try(options machine.CoreOptions, d *device.Description, lim
 		return outcome{failed: true}
 	}
 	defer guest.Close()
-	referee := s.model.Test.Rehearse(guest)
-	referee.Begin()
-	guest.SetSink(referee.Hear)
+	referee := s.model.rehearse(guest)
 	end := guest.Run(limit)
 	return outcome{
 		failed:   end.Kind != machine.Limit && referee.Judge(end) != learn.Passed,
 		protects: guest.Engine().Memory.HasFloors(), end: end, count: guest.Engine().Count(),
 	}
+}
+
+func (m *Model) rehearse(guest machine.Machine) learn.Referee {
+	referee := m.Test.Rehearse(guest)
+	referee.Begin()
+	guest.SetSink(referee.Hear)
+	return referee
 }
 
 // anyRegister is a device.Observer that lets every likely register exist.
@@ -154,21 +159,8 @@ func (anyRegister) Wrote(_, _ uint32, _, _ uint32) {}
 
 type fixedCore machine.CoreOptions
 
-func (f fixedCore) Choose() machine.CoreOptions    { return machine.CoreOptions(f) }
-func (fixedCore) Asked(machine.CoreChoice, uint64) {}
-
-// learntCore is the machine.CoreChooser of a test's own machines.
-type learntCore struct {
-	fixedCore
-	description func() *device.Description
-}
-
-func (l learntCore) Choose() machine.CoreOptions { return optionsOf(l.description().Core) }
-
-// Chooser is Connector for the choices of the core.
-func (m *Model) Chooser(ctx context.Context) machine.CoreChooser {
-	return learntCore{description: func() *device.Description { return m.Connector(ctx)(nil) }}
-}
+func (f fixedCore) Choose(machine.CoreChoice) machine.CoreOptions { return machine.CoreOptions(f) }
+func (fixedCore) Asked(machine.CoreChoice, uint64)                {}
 
 func optionsOf(core device.Core) (options machine.CoreOptions) {
 	if core.PriorityBits != nil {

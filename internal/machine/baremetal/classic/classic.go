@@ -22,10 +22,10 @@ import (
 // Core is a core.Core.
 type Core struct {
 	state
+	core.Clock
 	engine *engine.Engine
 	cpu    lift.CPU
 	model  arm.CPU
-	timing machine.Timing
 	start  core.Start
 }
 
@@ -87,10 +87,6 @@ func (chip Chip) NewCore(e *engine.Engine, _ *machine.Config, start core.Start, 
 }
 
 func (c *Core) has(features arm.Features) bool { return c.model.Features.Has(features) }
-
-func (c *Core) Status() *core.Status { return &c.status }
-
-func (c *Core) Timing() *machine.Timing { return &c.timing }
 
 func (c *Core) Reset() {
 	c.state = state{status: c.status, control: modeSupervisor | c.masks(), fpexc: fpexcEnable, cp15: cp15{cpacr: cpacrFull}}

@@ -88,7 +88,7 @@ func (c *Core) coprocessor(in *arm.Inst) bool {
 
 func (c *Core) readClock() uint64 {
 	c.status.ClockReads++
-	return c.timing.Give(machine.Source{Clock: regCycleCount, Stack: ir.Address(c.cpu.Reg(arm.SP))}, c.engine.Count())
+	return c.Timing().Give(machine.Source{Clock: regCycleCount, Stack: ir.Address(c.cpu.Reg(arm.SP))}, c.engine.Count())
 }
 
 // register returns where a register is kept. It is nil if that would take a new place, and

@@ -17,10 +17,10 @@ import (
 // Core is a core.Core.
 type Core struct {
 	state
+	core.Clock
 	engine  *engine.Engine
 	cpu     lift.CPU
 	model   model
-	timing  machine.Timing
 	start   core.Start
 	checks  checks
 	console func([]byte)
@@ -39,9 +39,9 @@ type state struct {
 	basepri             uint32
 	otherSP             uint32
 	mainLimit, pspLimit uint32
-	event               bool // the event register
-	hasChosen           bool // see choices
-	waitsForEvent       bool // if asleep: in WFE rather than WFI
+	event               bool    // the event register
+	dependsOn           [2]bool // by machine.CoreChoice
+	waitsForEvent       bool    // if asleep: in WFE rather than WFI
 
 	nvic
 	scb
@@ -98,6 +98,7 @@ func modelOf(cpu arm.CPU) model {
 // NewCore sends ITM output to console.
 func (chip Chip) NewCore(e *engine.Engine, config *machine.Config, start core.Start, console func([]byte)) (core.Core, error) {
 	c := &Core{engine: e, cpu: lift.CPU{State: e.CPU.State}, model: modelOf(chip.CPU), start: start, console: console}
+	c.Clock = core.NewClock(e, &c.status)
 	e.Memory.Attach(privateBus, privateBusSize, privatePeripherals{c})
 	if c.model.bitBand {
 		attachBitBands(e.Memory)
@@ -107,12 +108,8 @@ func (chip Chip) NewCore(e *engine.Engine, config *machine.Config, start core.St
 	return c, c.configure(config.Core, config.CoreChooser)
 }
 
-func (c *Core) Status() *core.Status { return &c.status }
-
-func (c *Core) Timing() *machine.Timing { return &c.timing }
-
 func (c *Core) Reset() {
-	c.state = state{status: c.status, timers: timers{synced: c.now()}, debug: attachedDebugger}
+	c.state = state{status: c.status, timers: timers{synced: c.Now()}, debug: attachedDebugger}
 	c.followChoices()
 	c.status.Condition = core.Running
 	c.vtor, c.hasVectors, c.ccr = uint32(c.start.Vectors), c.start.HasVectors, c.model.resetCCR()

@@ -225,7 +225,7 @@ func (c *Core) writeNVIC(address ir.Address, value, mask uint32) {
 func (c *Core) readPriorities(first exception) (value uint32) {
 	for i := range exception(4) {
 		priority := uint32(c.priorities[first+i])
-		if priority == c.model.priorityMask && c.hasChosen { // all ones were written, to see which stay
+		if priority == c.model.priorityMask && c.hasChosen() { // all ones were written, to see which stay
 			c.noteQuestion(machine.PriorityBits)
 		}
 		value |= priority << (8 * i)

@@ -12,9 +12,9 @@ import (
 type choices struct {
 	given   machine.CoreOptions
 	chooser machine.CoreChooser
-	// usual is the model until then, and chosen from then on. state.hasChosen says which is in force.
+	// usual is the model until then, and chosen from then on. state.dependsOn says which is in force.
 	usual  model
-	chosen *model
+	chosen [2]*model // by machine.CoreChoice
 }
 
 // configure comes before the first Reset. The chooser may be nil.
@@ -53,26 +53,32 @@ func (c *Core) isOpen(choice machine.CoreChoice) bool {
 
 // dependOn comes before anything whose effect a choice decides.
 func (c *Core) dependOn(choice machine.CoreChoice) {
-	if !c.hasChosen && c.isOpen(choice) {
-		c.hasChosen = true
+	if !c.dependsOn[choice] && c.isOpen(choice) {
+		c.dependsOn[choice] = true
 		c.followChoices()
 	}
 }
 
-// followChoices is for after any change to hasChosen.
+func (c *Core) hasChosen() bool { return c.dependsOn != [2]bool{} }
+
+// followChoices is for after any change to dependsOn.
 func (c *Core) followChoices() {
-	if !c.hasChosen {
+	if !c.hasChosen() {
 		c.model = c.usual
 		return
 	}
-	if c.chosen == nil {
-		chosen, err := c.usual.with(c.given.Or(c.chooser.Choose()))
+	choice := machine.PriorityBits
+	if c.dependsOn[machine.MPURegions] {
+		choice = machine.MPURegions
+	}
+	if c.chosen[choice] == nil {
+		chosen, err := c.usual.with(c.given.Or(c.chooser.Choose(choice)))
 		if err != nil { // the choice of another core's device file
 			chosen = c.usual
 		}
-		c.chosen = &chosen
+		c.chosen[choice] = &chosen
 	}
-	c.model = *c.chosen
+	c.model = *c.chosen[choice]
 }
 
 // noteQuestion is for a read by which firmware finds a choice out.

@@ -2,8 +2,6 @@ package cortexm
 
 import (
 	"goldrun/internal/ir"
-	"goldrun/internal/isa/arm32/arm"
-	"goldrun/internal/machine"
 	"goldrun/internal/machine/baremetal/core"
 )
 
@@ -32,10 +30,8 @@ const (
 	dwtWritable    = 0x007f1fff
 )
 
-func (c *Core) now() uint64 { return c.timing.Spent(c.engine.Count()) + c.status.Slept }
-
 func (c *Core) syncTimers() {
-	elapsed := c.now() - c.synced
+	elapsed := c.Now() - c.synced
 	if elapsed == 0 {
 		return
 	}
@@ -85,12 +81,7 @@ func (c *Core) untilTick() uint64 {
 
 func (c *Core) SkipToTick() bool {
 	c.syncTimers()
-	wait := c.untilTick()
-	if wait == core.Never {
-		return false
-	}
-	c.status.Slept += wait
-	return true
+	return c.Skip(c.untilTick())
 }
 
 func (c *Core) TickHandler() (ir.Address, bool) {
@@ -103,29 +94,19 @@ func (c *Core) readTimer(address ir.Address) uint32 {
 	case regSysTickControl:
 		wrapped := c.tickControl & tickWrapped
 		c.tickControl &^= tickWrapped
-		return c.tickControl | c.give(address, wrapped)
+		return c.tickControl | c.Give(address, wrapped)
 	case regSysTickReload:
 		return c.tickReload
 	case regSysTickValue:
-		return c.give(address, c.tickValue)
+		return c.Give(address, c.tickValue)
 	case regSysTickCalibration:
 		return core.CyclesPerSecond/100 - 1
 	case regDWTControl:
 		return c.dwtControl
 	case regCycleCount:
-		return c.give(address, c.cycleCount)
+		return c.Give(address, c.cycleCount)
 	}
 	return 0
-}
-
-// give hands the guest a timer's value.
-func (c *Core) give(register ir.Address, value uint32) uint32 {
-	const cyclesPerLook = 16 // on an instant CPU, so that polling a timer still comes to an end
-	if c.status.ClockReads++; c.timing.Instant {
-		c.status.Slept += cyclesPerLook
-		c.engine.Yield() // a tick may have become due
-	}
-	return uint32(c.timing.Give(machine.Source{Clock: register, Stack: ir.Address(c.cpu.Reg(arm.SP))}, uint64(value)))
 }
 
 func (c *Core) writeTimer(address ir.Address, value, mask uint32) {

@@ -2,8 +2,6 @@ package rv32
 
 import (
 	"goldrun/internal/ir"
-	"goldrun/internal/isa/riscv"
-	"goldrun/internal/machine"
 	"goldrun/internal/machine/baremetal/core"
 )
 
@@ -35,10 +33,9 @@ type timer struct {
 	knowsPace bool
 }
 
-func (c *Core) now() uint64   { return c.timing.Spent(c.engine.Count()) + c.status.Slept }
-func (c *Core) mtime() uint64 { return c.base + 2*(c.now()-c.since)/c.pace }
+func (c *Core) mtime() uint64 { return c.base + 2*(c.Now()-c.since)/c.pace }
 
-func (c *Core) setTime(mtime uint64) { c.base, c.since = mtime, c.now() }
+func (c *Core) setTime(mtime uint64) { c.base, c.since = mtime, c.Now() }
 
 func (c *Core) syncTimer() {
 	if !c.due && c.mtime() >= c.mtimecmp {
@@ -53,7 +50,7 @@ func (c *Core) untilDue() uint64 {
 	if c.due || c.mtimecmp-c.mtime() >= tooFar {
 		return core.Never
 	}
-	return ((c.mtimecmp-c.base)*c.pace+1)/2 - (c.now() - c.since)
+	return ((c.mtimecmp-c.base)*c.pace+1)/2 - (c.Now() - c.since)
 }
 
 // judgePace is for when the timer's handler returns. No file says how fast mtime counts, but firmware
@@ -74,28 +71,11 @@ func (c *Core) untilTick() uint64 {
 	return c.untilDue()
 }
 
-func (c *Core) SkipToTick() bool {
-	wait := c.untilTick()
-	if wait == core.Never {
-		return false
-	}
-	c.status.Slept += wait
-	return true
-}
+func (c *Core) SkipToTick() bool { return c.Skip(c.untilTick()) }
 
 func (c *Core) TickHandler() (ir.Address, bool) {
 	handler, _ := c.handler(isInterrupt | timerInterrupt)
 	return handler, c.untilTick() != core.Never
-}
-
-// give hands the guest a word of a clock.
-func (c *Core) give(register ir.Address, value uint32) uint32 {
-	const cyclesPerLook = 16 // on an instant CPU, so that polling a clock still comes to an end
-	if c.status.ClockReads++; c.timing.Instant {
-		c.status.Slept += cyclesPerLook
-		c.engine.Yield() // a tick may have become due
-	}
-	return uint32(c.timing.Give(machine.Source{Clock: register, Stack: ir.Address(c.reg(riscv.SP))}, uint64(value)))
 }
 
 type clint struct{ *Core }
@@ -107,7 +87,7 @@ func (c clint) read(address ir.Address) uint32 {
 	case address&^4 == regMTimeCmp:
 		return half(c.mtimecmp, high)
 	case address&^4 == regMTime:
-		return c.give(address, half(c.mtime(), high))
+		return c.Give(address, half(c.mtime(), high))
 	}
 	return 0
 }

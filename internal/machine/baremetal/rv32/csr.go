@@ -137,7 +137,7 @@ func (c *Core) readCSR(number riscv.CSR) (value uint32, refusal string) {
 	case number-pmpAddress0 < pmpEntries:
 		return c.pmp.address[number-pmpAddress0], ""
 	case counters == riscv.Cycle || counters == riscv.MCycle && number&counterIndex != timeCounter:
-		return c.give(ir.Address(number), half(c.counter(int(number&counterIndex)), number&highHalf != 0)), ""
+		return c.Give(ir.Address(number), half(c.counter(int(number&counterIndex)), number&highHalf != 0)), ""
 	}
 	if register, _ := c.plain(number); register != nil {
 		return *register, ""
@@ -195,7 +195,7 @@ func (c *Core) clock(index int) uint64 {
 	case c.mcountinhibit>>index&1 != 0:
 		return 0
 	case index == cycleCounter:
-		return c.now()
+		return c.Now()
 	}
 	return c.engine.Count()
 }

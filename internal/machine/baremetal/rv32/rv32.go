@@ -38,6 +38,7 @@ func (chip Chip) Place(address ir.Address) core.Place {
 
 func (chip Chip) NewCore(e *engine.Engine, config *machine.Config, start core.Start, _ func([]byte)) (core.Core, error) {
 	c := &Core{engine: e, features: chip.Features, start: start, object: config.Program}
+	c.Clock = core.NewClock(e, &c.status)
 	c.protector = core.Protector{Engine: e, Granule: pmpGranule}
 	attach := func(address, size ir.Address, registers wordRegisters) {
 		if _, isMemory := e.Memory.PermAt(address); !isMemory {
@@ -52,11 +53,11 @@ func (chip Chip) NewCore(e *engine.Engine, config *machine.Config, start core.St
 // Core is a core.Core.
 type Core struct {
 	state
+	core.Clock
 	engine   *engine.Engine
 	features riscv.Features
 	start    core.Start
 	object   *program.Object
-	timing   machine.Timing
 	protection
 }
 
@@ -72,9 +73,6 @@ type state struct {
 	// raised has the bits of mip that stay set until their interrupt is taken.
 	raised uint32
 }
-
-func (c *Core) Status() *core.Status    { return &c.status }
-func (c *Core) Timing() *machine.Timing { return &c.timing }
 
 func (c *Core) Reset() {
 	c.state = state{status: c.status, timer: timer{pace: fastPace, due: true}}
@@ -123,7 +121,7 @@ type saved struct {
 
 func (c *Core) Save() core.State {
 	c.syncTimer()
-	return &saved{c.state, c.now()}
+	return &saved{c.state, c.Now()}
 }
 
 func (c *Core) Load(from core.State) {
@@ -135,7 +133,7 @@ func (c *Core) Load(from core.State) {
 // Matches takes the clocks for a part of the instruction count, as each reading is noted, unless the timer is yet to be due.
 func (c *Core) Matches(other core.State) bool {
 	theirs := other.(*saved)
-	return c.Repeats(theirs) && c.status.Slept == theirs.status.Slept && (c.untilDue() == core.Never || c.now() == theirs.now)
+	return c.Repeats(theirs) && c.status.Slept == theirs.status.Slept && (c.untilDue() == core.Never || c.Now() == theirs.now)
 }
 
 func (c *Core) Repeats(other core.State) bool {
