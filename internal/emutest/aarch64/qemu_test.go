@@ -74,6 +74,16 @@ func (b *bench) describe(trial emutest.Trial) string {
 	return text.String()
 }
 
+type encoding struct{ mask, value uint32 }
+
+// acceptedByQEMU are encodings that QEMU 7.2 runs, though this CPU reserves them.
+var acceptedByQEMU = []encoding{
+	{0x3f000000, 0x08000000}, // an exclusive or ordered access with a zero in a field that should be ones
+	{0xfffff0ff, 0xd503403f}, // msr ssbs
+	{0xff7fcc00, 0x5e70c800}, // a pair of halves, with the bit set that makes singles doubles
+	{0xbff8fc00, 0x2f00fc00}, // a vector of half constants, with that bit set
+}
+
 // isExpected is narrower than the judge: both sides are the same CPU, under Linux.
 func isExpected(c *emutest.Case, deviation emutest.Deviation) bool {
 	switch leeway(deviation.Conditions >> leewayShift) {
@@ -81,10 +91,15 @@ func isExpected(c *emutest.Case, deviation emutest.Deviation) bool {
 		return true
 	case cacheMaintenance: // QEMU 7.2 lacks this one in user mode
 		return strings.Contains(decode(c.Code)[0].String(), "cvap")
-	case reservedEncoding: // it ignores the fields of an exclusive or ordered access that should be ones, and has msr ssbs
-		return le.Uint32(c.Code)&0x3f000000 == 0x08000000 || le.Uint32(c.Code)&^0xf00 == 0xd503403f || le.Uint32(c.Code)>>26&3 == 3 // no rows yet
+	case reservedEncoding:
+		return slices.ContainsFunc(acceptedByQEMU, func(e encoding) bool { return le.Uint32(c.Code)&e.mask == e.value })
 	}
-	return false
+	return slices.ContainsFunc(decode(c.Code), isSignExtendedByQEMU)
+}
+
+// isSignExtendedByQEMU finds a fault of QEMU 7.2: it leaves the sign of this result in bits 16 to 31.
+func isSignExtendedByQEMU(in arm64.Inst) bool {
+	return in.Op == "fcvtzs" && in.Args[0].Kind == arm64.Scalar && in.Args[0].Size == 2 && in.Args[2].Kind == arm64.Immediate
 }
 
 func TestEngineAgreesWithQEMU(t *testing.T) {

@@ -84,7 +84,6 @@ func (l listed) check(t *testing.T) {
 	switch {
 	case got == l.text:
 	case (!in.Defined() || in.Unpredictable()) && strings.HasPrefix(l.text, ".inst"):
-	case !in.Defined() && l.raw>>26&3 == 3: // floating point and Advanced SIMD have no rows yet
 	case isSVE(l.raw) && scalable.MatchString(l.text):
 	case register != nil && systemRegisters[SysReg(register.Imm)].name == "" && strings.HasPrefix(l.text, in.Op):
 	default:

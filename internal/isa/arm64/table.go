@@ -118,10 +118,12 @@ func (r *Row) parseSyntax(text string) {
 	}
 }
 
-// parseCondition reads "n=m", "sq!=110", or the name of one of namedConditions.
+// parseCondition reads "n=m", "sq!=110", or the name of a condition in Go.
 func (r *Row) parseCondition(text string) func(*fields) bool {
-	if named := namedConditions[text]; named != nil {
-		return named
+	for _, conditions := range []map[string]func(*fields) bool{namedConditions, vectorConditions} {
+		if named := conditions[text]; named != nil {
+			return named
+		}
 	}
 	left, right, _ := strings.Cut(text, "=")
 	left, differs := strings.CutSuffix(left, "!")
