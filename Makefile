@@ -26,8 +26,4 @@ tools:
 
 # Every speed figure in the docs. Run it on an idle machine.
 bench: tools
-	go run ./bench/campaign
-	go run ./bench/casestudy -steps 4096
-	go run ./bench/engine
-	go run ./bench/emu -duration 10s rate
-	go run ./bench/emu -jobs 1 boots
+	scripts/bench

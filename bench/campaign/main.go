@@ -1,5 +1,5 @@
 // Command campaign times whole campaigns against patch-and-run under QEMU, on the same cores, with
-// the same mutants and time-out factor. It also times how a campaign scales.
+// the same mutants and time-out factor. It also times a campaign of one mutant, and how a campaign scales.
 //
 //	go run ./bench/campaign [-run REGEXP] [-sample N]
 package main
@@ -13,28 +13,8 @@ import (
 	"runtime"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"goldrun/bench/peer"
-	"goldrun/internal/fixture"
-	"goldrun/internal/mutation/report"
 )
-
-type workload struct {
-	name    string
-	recipe  fixture.Recipe
-	subject peer.Subject
-}
-
-func workloads() []workload {
-	return []workload{
-		{"controller-delta", fixture.Controller("delta"), peer.Subject{Args: []string{"4096"}}},
-		{"controller-engine", fixture.Controller("engine"), peer.Subject{}},
-		{"zlib", fixture.Zlib(), peer.Subject{}},
-		{"googletest", fixture.GoogleTestSamples(), peer.Subject{Passed: "[  PASSED  ]"}},
-		{"cortex-m4", fixture.Firmware(), peer.Subject{Board: []string{"-M", "mps2-an386"}, Passed: " 0 Failures"}},
-	}
-}
 
 type benchmark struct {
 	goldrun        *peer.Goldrun
@@ -43,9 +23,9 @@ type benchmark struct {
 
 func main() {
 	var b benchmark
-	pattern := flag.String("run", "", "time only what matches this regular expression: a workload's name, or scaling")
-	flag.IntVar(&b.sample, "sample", 100, "mutants that stand for the peer's whole run")
-	flag.IntVar(&b.repeat, "repeat", 1, "runs of each campaign; the fastest counts")
+	pattern := flag.String("run", "", "time only what matches this regular expression: a workload's name, single or scaling")
+	flag.IntVar(&b.sample, "sample", 30, "the most mutants of each status that stand for the peer's whole run")
+	flag.IntVar(&b.repeat, "repeat", 3, "runs of each campaign; the fastest counts")
 	flag.Parse()
 	if err := b.run(*pattern); err != nil {
 		fmt.Fprintln(os.Stderr, "bench/campaign:", err)
@@ -76,7 +56,14 @@ func (b *benchmark) run(pattern string) error {
 		logSum, count, least = logSum+math.Log(ratio), count+1, min(least, ratio)
 	}
 	if count > 0 {
-		fmt.Printf("geometric mean %.0f (target: 50), least %.0f (target: 10)\n", math.Exp(logSum/count), least)
+		mean := math.Exp(logSum / count)
+		peer.Target("against patch-and-run: geometric mean", fmt.Sprintf("%.0f times", mean), "200 times", mean >= 200)
+		peer.Target("against patch-and-run: least", fmt.Sprintf("%.0f times", least), "40 times", least >= 40)
+	}
+	if wanted.MatchString("single") {
+		if err := b.single(); err != nil {
+			return err
+		}
 	}
 	if wanted.MatchString("scaling") {
 		return b.scaling()
@@ -84,15 +71,15 @@ func (b *benchmark) run(pattern string) error {
 	return nil
 }
 
-func (w *workload) build() (err error) {
-	w.subject.Program, err = fixture.Compile(w.recipe.Name, w.recipe.Command...)
-	return err
-}
-
-// fastest runs a campaign as often as was asked.
-func (b *benchmark) fastest(subject *peer.Subject, flags ...string) (best *peer.Campaign, err error) {
-	for range max(b.repeat, 1) {
-		campaign, err := b.goldrun.Mutate(subject, flags...)
+// fastest runs a campaign as often as was asked, unless it is long enough for one run to tell.
+func (b *benchmark) fastest(subjects []*peer.Subject, flags ...string) (best *peer.Campaign, err error) {
+	const longEnough = 5 * time.Second
+	last := subjects[len(subjects)-1]
+	for _, other := range subjects[:len(subjects)-1] {
+		flags = append(flags, other.Program)
+	}
+	for run := 0; run == 0 || run < b.repeat && best.Elapsed < longEnough; run++ {
+		campaign, err := b.goldrun.Mutate(last, flags...)
 		if err != nil {
 			return nil, err
 		}
@@ -104,31 +91,23 @@ func (b *benchmark) fastest(subject *peer.Subject, flags ...string) (best *peer.
 }
 
 func (b *benchmark) compare(w workload) (float64, error) {
-	if err := w.build(); err != nil {
-		return 0, err
-	}
-	ours, err := b.fastest(&w.subject)
+	subjects, err := w.build()
 	if err != nil {
 		return 0, err
 	}
-	if err := w.subject.Record(); err != nil {
+	var flags []string
+	if w.source != "" {
+		flags = []string{"--source", w.source}
+	}
+	ours, err := b.fastest(subjects, flags...)
+	if err != nil {
 		return 0, err
 	}
-	sample := ours.Sample(1, b.sample, func(m *report.Mutant) bool { return peer.Patchable(m) })
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	start := time.Now()
-	for _, mutant := range sample {
-		group.Go(func() error {
-			_, err := w.subject.Judge(w.subject.Patched(mutant))
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	theirs, err := patchAndRun(subjects, ours, b.sample)
+	if err != nil {
 		return 0, err
 	}
-	theirs := time.Since(start).Seconds() * float64(len(ours.Mutants)) / float64(len(sample))
-	ratio := theirs / ours.Elapsed.Seconds()
-	fmt.Printf("%-18s %8d %14.1f %8.2f %7.0f\n", w.name, len(ours.Mutants), theirs, ours.Elapsed.Seconds(), ratio)
+	ratio := theirs.Seconds() / ours.Elapsed.Seconds()
+	fmt.Printf("%-18s %8d %14.1f %8.2f %7.0f\n", w.name, len(ours.Mutants), theirs.Seconds(), ours.Elapsed.Seconds(), ratio)
 	return ratio, nil
 }

@@ -82,6 +82,7 @@ func run(steps []string, figure string, jobs int, alone bool) error {
 	printTimes(os.Stdout, sets, references, times)
 	if len(references) > 0 {
 		fmt.Printf("\nAll tool chains agree on all %d mutants in each of %d test sets.\n", len(s.mutants), len(sets))
+		printTargets(sets, times[references[0].name], times[ownChain])
 	}
 	if figure == "" {
 		return nil

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"goldrun/bench/peer"
 )
 
 // A metric lists, for each thing that it counts in a function, the first case to achieve it, or 0.
@@ -98,5 +100,12 @@ func printTimes(w io.Writer, sets []testSet, references []reference, times map[s
 			row = append(row, fmt.Sprintf("%.2f (%.1f)", elapsed.Seconds(), elapsed.Seconds()/times[ownChain][i].Seconds()))
 		}
 		printRow(w, row...)
+	}
+}
+
+func printTargets(sets []testSet, rebuilt, own []time.Duration) {
+	for i, set := range sets {
+		ratio := rebuilt[i].Seconds() / own[i].Seconds()
+		peer.Target("branch mutants against host rebuilds: "+set.name, fmt.Sprintf("%.1f times", ratio), "20 times", ratio >= 20)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"goldrun/bench/peer"
@@ -27,6 +28,9 @@ type workload struct {
 	prebuilt bool
 }
 
+// vectors is the kind of work that is built only at -O3, for Advanced SIMD.
+const vectors = "vectors"
+
 var workloads = []workload{
 	{"control", "integer", [2]int{4000, 20000}, false},
 	{"sort", "integer", [2]int{200, 400}, false},
@@ -34,6 +38,7 @@ var workloads = []workload{
 	{"zlib", "integer", [2]int{1: 20}, true},
 	{"orbits", "float", [2]int{800, 1000}, false},
 	{"filter", "float", [2]int{1500, 2000}, false},
+	{"pixels", vectors, [2]int{1: 3000}, false},
 	{"recursion", "calls", [2]int{700, 1500}, false},
 	{"library", "calls", [2]int{1: 600}, true},
 }
@@ -48,11 +53,18 @@ type variant struct {
 // rv32 is the state of firmware, which qemu-system-riscv32 runs.
 const rv32 = "rv32imafc"
 
-func (v variant) String() string { return fmt.Sprintf("%s-O%d-%s", v.name, 2*v.level, v.state) }
+func (v variant) String() string { return v.name + v.flags()[0] + "-" + v.state }
+
+func (v variant) flags() []string {
+	if v.kind == vectors {
+		return []string{"-O3", "-mfpu=neon-vfpv4", "-funsafe-math-optimizations"}
+	}
+	return []string{fmt.Sprint("-O", 2*v.level)}
+}
 
 func variants() (all []variant) {
 	for _, w := range workloads {
-		if w.prebuilt {
+		if w.prebuilt || w.kind == vectors {
 			all = append(all, variant{w, 1, "thumb"})
 			continue
 		}
@@ -68,9 +80,9 @@ func variants() (all []variant) {
 
 func (v variant) build() (string, error) {
 	if v.state == rv32 {
-		return fixture.Compile(v.String(), fixture.RV32(rv32), fmt.Sprint("-O", 2*v.level), "bench/engine/testdata/"+v.name+".c")
+		return fixture.Compile(v.String(), fixture.RV32(rv32), v.flags()[0], "bench/engine/testdata/"+v.name+".c")
 	}
-	return fixture.Compile(v.String(), fmt.Sprintf("arm-linux-gnueabihf-gcc -static -O%d -m%s", 2*v.level, v.state),
+	return fixture.Compile(v.String(), "arm-linux-gnueabihf-gcc -static -m"+v.state, strings.Join(v.flags(), " "),
 		"bench/engine/testdata/"+v.name+".c", "-idirafter", fixture.Sysroot("usr/include"),
 		fixture.Sysroot("usr/lib/arm-linux-gnueabihf/libz.a"), "-lm")
 }
@@ -113,7 +125,9 @@ func benchmark(pattern string, repeat int) error {
 	if count == 0 {
 		return fmt.Errorf("no program matches %q", pattern)
 	}
-	fmt.Printf("geometric mean %.2f (target: at most 0.8), worst %.2f (target: at most 1.2)\n", math.Exp(logSum/count), worst)
+	mean := math.Exp(logSum / count)
+	peer.Target("a plain run against QEMU: geometric mean", fmt.Sprintf("%.2f of its time", mean), "0.33", mean <= 0.33)
+	peer.Target("a plain run against QEMU: worst", fmt.Sprintf("%.2f of its time", worst), "0.7", worst <= 0.7)
 	return nil
 }
 

@@ -102,8 +102,9 @@ func (s *Subject) command(name string) *exec.Cmd {
 	if s.Board == nil {
 		return exec.Command("qemu-arm", append([]string{"-cpu", "cortex-a15", name}, s.Args...)...)
 	}
+	semihosting := strings.Join(append([]string{"enable=on,chardev=console"}, s.Args...), ",arg=")
 	return exec.Command(fixture.QEMUFor(s.Board), append([]string{"-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none",
-		"-chardev", "stdio,id=console", "-semihosting-config", "enable=on,chardev=console", "-kernel", name}, s.Board...)...)
+		"-chardev", "stdio,id=console", "-semihosting-config", semihosting, "-kernel", name}, s.Board...)...)
 }
 
 // run allows a program so much CPU time, so that a busy machine changes no verdict.

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"syscall"
 	"time"
 
@@ -31,6 +32,11 @@ func printGrowth(goldrun *peer.Goldrun, chosen []workload, flags []string) error
 		before, after := cpuTime(small).Seconds(), cpuTime(large).Seconds()
 		fmt.Printf("%-20s %8d%8d %9d%9d %9.2f%9.2f %6.1f %7d%7d\n", w.grows, w.small, 10*w.small,
 			small.Summary.Mutants, large.Summary.Mutants, before, after, after/before, peakMemory(small)>>20, peakMemory(large)>>20)
+		peer.Target("ten times the "+w.grows, fmt.Sprintf("%.1f times the time", after/before), "11 times", after <= 11*before)
+		if strings.Contains(w.grows, "heap") {
+			used, allowed := peakMemory(large)>>20, uint64(3*10*w.small+100)
+			peer.Target(fmt.Sprintf("memory for a heap of %d MiB", 10*w.small), fmt.Sprint(used, " MiB"), fmt.Sprint(allowed, " MiB"), used <= allowed)
+		}
 	}
 	return nil
 }
