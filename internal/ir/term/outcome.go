@@ -93,7 +93,7 @@ func (o *Outcome) apply(block *ir.Block, passing ir.Value) (guard Term) {
 		case ir.Set:
 			o.set(when, ir.Slot(op.Imm), a)
 		case ir.FlagsAdd, ir.FlagsSub, ir.FlagsAddCarry, ir.FlagsResult, ir.SetFlag:
-			flags := o.flagsOf(op.Kind, a, b, c)
+			flags := o.FlagsOf(op.Kind, a, b, c)
 			for slot := range ir.Flags(op.Imm).Slots().All() {
 				o.set(when, slot, flags[slot])
 			}
@@ -125,7 +125,8 @@ func (g *Graph) truthOf(test Term) Term {
 	return g.Differ(test, g.False)
 }
 
-func (g *Graph) flagsOf(kind ir.Kind, a, b, c Term) (flags [len(flagConds)]Term) {
+// FlagsOf returns the flags, by their slots, of one of the five operations that write them.
+func (g *Graph) FlagsOf(kind ir.Kind, a, b, c Term) (flags [len(flagConds)]Term) {
 	switch kind {
 	case ir.SetFlag:
 		return [...]Term{a, a, a, a}

@@ -67,6 +67,12 @@ func (g *Graph) Node(t Term) Node { return g.nodes[t] }
 // Kind returns a term's outermost operation.
 func (g *Graph) Kind(t Term) ir.Kind { return g.nodes[t].Kind }
 
+// Type returns a term's width.
+func (g *Graph) Type(t Term) ir.Type { return g.nodes[t].Type }
+
+// Len returns a number above that of every term.
+func (g *Graph) Len() int { return len(g.nodes) }
+
 // Helper returns what a Call calls.
 func (g *Graph) Helper(call Term) *ir.Helper { return g.helpers[g.nodes[call].Imm] }
 
@@ -111,6 +117,9 @@ func (g *Graph) Initial(slot ir.Slot) Term {
 func (g *Graph) SlotOf(t Term) (ir.Slot, bool) {
 	return ir.Slot(g.nodes[t].Imm), g.nodes[t].Kind == ir.Get
 }
+
+// Result returns what a helper gives for its arguments, if the state does not matter or is agreed on.
+func (g *Graph) Result(helper *ir.Helper, a, b, c Term) Term { return g.call(helper, a, b, c, 0) }
 
 // call returns a helper's result. state is what it reads, joined by Pair.
 func (g *Graph) call(helper *ir.Helper, a, b, c, state Term) Term {
