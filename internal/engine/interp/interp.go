@@ -199,8 +199,10 @@ func (in *Interpreter) accessDirectly(op *ir.Op, address ir.Address, value uint6
 	case access.Misaligned(address):
 		return false
 	case op.Kind == ir.Load:
-		*result = access.Extend(mem.Peek(address, size))
-		return mem.Direct(address, size, memory.DirectRead)
+		if mem.Direct(address, size, memory.DirectRead) {
+			*result = access.Extend(mem.LoadDirect(address, size))
+			return true
+		}
 	case mem.Direct(address, size, memory.DirectWrite) || mem.PrepareWrite(address, size):
 		mem.StoreDirect(address, size, value)
 		return true

@@ -85,10 +85,23 @@ func (m *Memory) markWritten(address, size ir.Address) {
 	}
 }
 
-// Peek reads 1, 2, 4 or 8 bytes from the window. Unmapped pages hold zeros, and addresses beyond the space wrap.
-func (m *Memory) Peek(address, size ir.Address) uint64 {
+// Peek reads 1, 2, 4 or 8 bytes with no check and no effect. Unmapped pages hold zeros, and addresses
+// beyond the space wrap.
+func (m *Memory) Peek(address, size ir.Address) (value uint64) {
+	address &= m.Space() - 1
+	if m.attributes[address>>PageBits]&m.attributes[(address+size-1)>>PageBits]&mapped != 0 {
+		return m.LoadDirect(address, size)
+	}
+	for i := range size {
+		value |= uint64(m.contents((address + i) >> PageBits)[(address+i)%PageSize]) << (8 * i)
+	}
+	return value
+}
+
+// LoadDirect reads 1, 2, 4 or 8 bytes where Direct allows it.
+func (m *Memory) LoadDirect(address, size ir.Address) uint64 {
 	// Reading more than was just written would stall the host.
-	switch at := m.window[address&(m.Space()-1):]; size {
+	switch at := m.window[address:]; size {
 	case 1:
 		return uint64(at[0])
 	case 2:
@@ -125,7 +138,7 @@ func (m *Memory) Load(address, size ir.Address) (uint64, *Fault) {
 // BusLoad is Load from beyond the protection unit.
 func (m *Memory) BusLoad(address, size ir.Address) (uint64, *Fault) {
 	if m.isPlain(address, size, DirectRead) {
-		return m.Peek(address, size), nil
+		return m.LoadDirect(address, size), nil
 	}
 	if size == 8 && m.mayHaveDevice(address) {
 		low, fault := m.BusLoad(address, 4)

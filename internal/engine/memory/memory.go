@@ -64,6 +64,7 @@ const (
 
 // Memory is one live address space. Other address spaces are snapshots of it.
 type Memory struct {
+	arena                   *native.Arena
 	window                  []byte
 	readLimits, writeLimits []ir.Address
 	attributes              []attribute
@@ -85,7 +86,7 @@ type Memory struct {
 // New returns an empty address space in a fresh arena.
 func New(arena *native.Arena) *Memory {
 	return &Memory{
-		window: arena.Window, readLimits: arena.ReadLimits, writeLimits: arena.WriteLimits,
+		arena: arena, window: arena.Window, readLimits: arena.ReadLimits, writeLimits: arena.WriteLimits,
 		attributes: arena.PageAttributes, base: &Snapshot{}, pages: arena.Word.Space() >> PageBits,
 		protection: protection{readFloors: arena.ReadFloors, writeFloors: arena.WriteFloors},
 	}
@@ -170,6 +171,14 @@ func (m *Memory) bytesOf(page pageNumber) *pageData {
 	return (*pageData)(m.window[page<<PageBits:])
 }
 
+// contents is bytesOf for reading. It does not touch a page that may never have been committed.
+func (m *Memory) contents(page pageNumber) *pageData {
+	if m.attributes[page]&occupied == 0 {
+		return &zeroPage
+	}
+	return m.bytesOf(page)
+}
+
 func (m *Memory) list(page pageNumber) {
 	if m.attributes[page]&listed == 0 {
 		m.attributes[page] |= listed
@@ -179,6 +188,9 @@ func (m *Memory) list(page pageNumber) {
 
 // replace gives a page new contents, nil for zeros, and a new mapping.
 func (m *Memory) replace(page pageNumber, data *pageData, newMapping attribute) {
+	if newMapping&^m.attributes[page]&mapped != 0 {
+		m.arena.Commit(page<<PageBits, PageSize)
+	}
 	if m.attributes[page]&translated != 0 {
 		m.reportDifference(page, data.orZeros())
 	}
@@ -198,7 +210,7 @@ func (m *Memory) replace(page pageNumber, data *pageData, newMapping attribute) 
 // beside them is restored.
 func (m *Memory) reportDifference(page pageNumber, data *pageData) {
 	const chunk = 64
-	current := m.bytesOf(page)
+	current := m.contents(page)
 	for offset := ir.Address(0); offset < PageSize; offset += chunk {
 		if [chunk]byte(current[offset:]) != [chunk]byte(data[offset:]) {
 			m.OnCodeChange(page<<PageBits+offset, chunk)

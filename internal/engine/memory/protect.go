@@ -50,6 +50,9 @@ func (m *Memory) AlwaysAllowed(address, size ir.Address, access Perm) bool {
 
 func (m *Memory) tighten(strictest *Policy) {
 	first := m.strictest == nil
+	if first {
+		m.arena.CommitFloors()
+	}
 	m.strictest = strictest
 	for page := range m.pages {
 		if m.attributes[page]&mapped == 0 {

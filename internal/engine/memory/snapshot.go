@@ -108,7 +108,7 @@ func (m *Memory) holds(page pageNumber, data *pageData) bool {
 	if data == nil && m.attributes[page]&occupied == 0 {
 		return true
 	}
-	return *m.bytesOf(page) == *data.orZeros()
+	return *m.contents(page) == *data.orZeros()
 }
 
 // suspects yields each page where the live memory may differ from the snapshot, once.
@@ -182,7 +182,7 @@ func (m *Memory) Matches(target *Snapshot) bool {
 const witnessSize = 64
 
 func (m *Memory) differsAt(address ir.Address, target *Snapshot) bool {
-	return [witnessSize]byte(m.window[address:]) != [witnessSize]byte(target.Page(address)[address%PageSize:])
+	return [witnessSize]byte(m.contents(address >> PageBits)[address%PageSize:]) != [witnessSize]byte(target.Page(address)[address%PageSize:])
 }
 
 // Differences yields the address of each page whose contents or mapping differ from the snapshot's.

@@ -42,8 +42,8 @@ type JumpEntry struct {
 	Code    uint64
 }
 
-// Arena is the host memory of one guest. The host can read and write all of it, whatever the
-// guest may do, and pays only for the pages that it touches.
+// Arena is the host memory of one guest. The host can read and write it, whatever the guest may do,
+// and pays only for the pages that it touches. The Window and the floors must first be committed.
 type Arena struct {
 	// Word is the type of the guest's pointers.
 	Word  ir.Type
@@ -57,17 +57,18 @@ type Arena struct {
 	PageAttributes          []uint16     // for package memory alone, with one more for all addresses beyond
 	Window                  []byte
 	whole                   []byte
+	use                     func(offset, size int)
 }
 
 // NewArena reserves an arena, filled with zeros.
 func NewArena(word ir.Type) (*Arena, error) {
 	guestPages := int(word.Space() / pageSize)
-	whole, err := reserve((guestPages+1)*pageSize - startOffset)
+	whole, use, err := reserve((guestPages+1)*pageSize - startOffset)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reserve %d GiB of address space for the guest (is `ulimit -v` set?): %w", word.Space()>>30, err)
 	}
 	words := part[uint32](whole, StateOffset, Words)
-	return &Arena{
+	a := &Arena{
 		Word:           word,
 		State:          words[:ir.Slots:ir.Slots],
 		Words:          words,
@@ -79,7 +80,26 @@ func NewArena(word ir.Type) (*Arena, error) {
 		PageAttributes: part[uint16](whole, pageAttributesOffset, guestPages+1),
 		Window:         whole[-startOffset:],
 		whole:          whole,
-	}, nil
+		use:            use,
+	}
+	use(StateOffset-startOffset, 4*Words)
+	use(JumpTableOffset-startOffset, 16*JumpTableSize)
+	use(pageAttributesOffset-startOffset, 2*len(a.PageAttributes))
+	a.commitLimits(0)
+	a.Commit(0, pageSize) // generated code reads here in place of what it may not
+	return a, nil
+}
+
+// Commit makes a range of the Window usable, for good.
+func (a *Arena) Commit(address, size ir.Address) { a.use(int(address)-startOffset, int(size)) }
+
+// CommitFloors makes the two tables of floors usable.
+func (a *Arena) CommitFloors() { a.commitLimits(FloorsDistance) }
+
+func (a *Arena) commitLimits(distance int) {
+	for _, table := range []int{ReadLimitsOffset, WriteLimitsOffset} {
+		a.use(table+distance-limitsGuard-startOffset, 8*len(a.ReadLimits)+2*limitsGuard)
+	}
 }
 
 func part[T any](whole []byte, offset, length int) []T {

@@ -1,4 +1,4 @@
-//go:build !(linux && amd64)
+//go:build !linux && !darwin && !windows
 
 package native
 
@@ -7,13 +7,6 @@ import (
 	"runtime"
 )
 
-// HostFeatures returns what this CPU has.
-func HostFeatures() Features { return Features{} }
-
-// NewCode fails on this host.
-func NewCode(int) (*Code, error) {
-	return nil, fmt.Errorf("it needs linux/amd64, and this is %s/%s", runtime.GOOS, runtime.GOARCH)
-}
-
-// Enter cannot be reached, because there is no Code.
-func (c *Code) Enter(_, _ int32, _ *Arena) uint32 { panic("native: no generated code on this host") }
+var mappers = []mapper{func(int) (mapping, error) {
+	return mapping{}, fmt.Errorf("goldrun cannot ask %s for it", runtime.GOOS)
+}}

@@ -256,8 +256,8 @@ func (g *Generator) access() {
 	case choice == 0:
 		// Readable may differ between back ends at the two ends of the address space.
 		inner := b.Or(b.And(address, g.word(^uint64(1<<24))), g.word(4))
-		g.keep(b.Readable(access, inner))
-		g.keep(b.Peek(access, address))
+		readable, peeked := g.keep(b.Readable(access, inner)), b.Peek(access, inner)
+		g.keep(b.Select(readable, peeked, b.Number(b.TypeOf(peeked), 0)))
 	case choice < 6:
 		g.keep(b.Load(access, address))
 	default:

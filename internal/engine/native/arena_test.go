@@ -7,34 +7,6 @@ import (
 	"goldrun/internal/ir"
 )
 
-func TestCodeRunsFromEitherKindOfMapping(t *testing.T) {
-	arena, err := NewArena(ir.I32)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer arena.Close()
-	arena.Window[5] = 42
-	for _, newCode := range []func(int) (*Code, error){mapTwice, mapOnce} {
-		code, err := newCode(4096)
-		if err != nil {
-			t.Fatal(err)
-		}
-		copy(code.Bytes, []byte{0xff, 0xe1}) // jmp rcx
-		copy(code.Bytes[16:], []byte{
-			0x8b, 0x4b, 0x05, // mov ecx, [rbx+5]
-			0x31, 0xed, // xor ebp, ebp: Go's frame pointer,
-			0x4d, 0x31, 0xf6, // xor r14, r14: and its goroutine
-			0xc3, // ret
-		})
-		if got := code.Enter(0, 16, arena); got != 42 {
-			t.Errorf("the code returned %d, want 42", got)
-		}
-		if err := code.Close(); err != nil {
-			t.Error(err)
-		}
-	}
-}
-
 func TestThePartsOfAnArenaLieAtTheirOffsets(t *testing.T) {
 	arena, err := NewArena(ir.I32)
 	if err != nil {
