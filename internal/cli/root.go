@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"goldrun/internal/engine"
 )
 
 // Version is set by the linker in release builds.
@@ -32,6 +34,9 @@ func Main(args []string) (code int) {
 	const echoTime = 250 * time.Millisecond
 	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) })
 
+	engine.OnFallback = func(reason error) {
+		fmt.Fprintf(os.Stderr, "goldrun: using the interpreter, which is up to 100 times slower: %v; --engine interp hides this notice\n", reason)
+	}
 	root := NewRoot()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)

@@ -169,7 +169,7 @@ func TestABuiltInLiteralBehavesAsALoad(t *testing.T) {
 
 func TestASnapshotFitsAnotherEngine(t *testing.T) {
 	code := []uint32{addR2One, storeR2, branch(arm.AL, false, -2)}
-	first, second := newGuest(t, fastest(), code...), newGuest(t, Interpreter, countingLoop...)
+	first, second := newGuest(t, JIT, code...), newGuest(t, Interpreter, countingLoop...)
 	first.Run(100)
 	second.Run(100)
 	middle := first.Snapshot()
@@ -181,7 +181,7 @@ func TestASnapshotFitsAnotherEngine(t *testing.T) {
 }
 
 func TestTheCollectorRunsBesideAnEndlessLoop(t *testing.T) {
-	e := newGuest(t, fastest(), loadR0, compareR0R0, branch(arm.AL, false, -2))
+	e := newGuest(t, JIT, loadR0, compareR0R0, branch(arm.AL, false, -2))
 	var collected atomic.Bool
 	go func() {
 		for range 3 {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"runtime"
 	"testing"
 
 	"goldrun/internal/engine/memory"
@@ -69,16 +68,8 @@ func newGuest(t testing.TB, kind Backend, code ...uint32) *Engine {
 	return e
 }
 
-// fastest is JIT wherever that must work, so that a silent fall-back cannot pass for it.
-func fastest() Backend {
-	if runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
-		return JIT
-	}
-	return ""
-}
-
 func onEachBackend(t *testing.T, test func(t *testing.T, kind Backend)) {
-	t.Run("fastest", func(t *testing.T) { test(t, fastest()) })
+	t.Run("jit", func(t *testing.T) { test(t, JIT) })
 	t.Run("interp", func(t *testing.T) { test(t, Interpreter) })
 }
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 
-	"goldrun/internal/engine/amd64"
 	"goldrun/internal/engine/backend"
 	"goldrun/internal/engine/interp"
 	"goldrun/internal/engine/memory"
@@ -47,14 +46,13 @@ func newBackend(options Options, arena *native.Arena, mem *memory.Memory) (backe
 	default:
 		return nil, fmt.Errorf("unknown engine %q: use jit or interp", kind)
 	}
-	jit, err := amd64.New(arena, mem, amd64.Config{
-		HotSlots: options.Model.Arch().Convention().Hot, Features: native.HostFeatures(), SamplePeriod: options.samplePeriod, CacheSize: options.cacheSize,
-	})
+	generated, err := newJIT(options, arena, mem)
 	switch {
 	case err == nil:
-		return jit, nil
+		return generated, nil
 	case kind == JIT:
 		return nil, fmt.Errorf("the jit engine cannot run here: %w; use --engine interp", err)
 	}
+	fallbackNotice.Do(func() { OnFallback(err) })
 	return interp.New(arena.State, mem), nil
 }

@@ -18,9 +18,6 @@ var callingLoop = []uint32{
 }
 
 func TestATraceGoesWithAnyInstructionThatItHolds(t *testing.T) {
-	if fastest() != JIT {
-		return // the interpreter makes no traces
-	}
 	e := newGuest(t, JIT, callingLoop...)
 	armCPU(e).SetReg(1, 1000)
 	start := e.Snapshot()
@@ -42,7 +39,7 @@ func TestATraceGoesWithAnyInstructionThatItHolds(t *testing.T) {
 }
 
 func TestMutantsComeAndGoInASmallCodeCache(t *testing.T) {
-	e, err := New(Options{Model: arm32.NewModel(lift.Model{Features: arm.CortexA15}), Backend: fastest(), samplePeriod: 16, cacheSize: 4096})
+	e, err := New(Options{Model: arm32.NewModel(lift.Model{Features: arm.CortexA15}), Backend: JIT, samplePeriod: 16, cacheSize: 4096})
 	if err != nil {
 		t.Fatal(err)
 	}

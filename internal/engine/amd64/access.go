@@ -3,107 +3,94 @@ package amd64
 import (
 	"math"
 
+	"goldrun/internal/engine/jit"
 	"goldrun/internal/engine/memory"
 	"goldrun/internal/engine/native"
 	"goldrun/internal/ir"
 )
 
-// baseReach is how far below its base a range may end and still be checked as if it included the
-// word at the base. That saves an instruction on each push and in each frame.
-const baseReach = 256
-
 // limitShift scales a page number to its entry in a table of limits.
 const limitShift = 3
 
 // guestAddress emits the check that an access needs, if any, and returns its place in the window.
-func (c *compiler) guestAddress(op *ir.Op, n *node) operand {
-	if n.base == ir.None {
-		if n.check != 0 {
-			c.checkConstant(&c.checks[n.check-1])
+func (c *compiler) guestAddress(op *ir.Op, n *jit.Node) operand {
+	if n.Base == ir.None {
+		if n.Check != 0 {
+			c.checkConstant(&c.Checks[n.Check-1])
 		}
-		address := c.ops[op.Args[0]].Imm
+		address := c.Ops[op.Args[0]].Imm
 		if address <= math.MaxInt32 {
 			return at(arenaBase, int32(address))
 		}
-		r := c.allocate(c.frame.temporaries)
+		r := c.Allocate(c.Frame.Temporaries)
 		c.loadNumber(r, address)
 		return indexed(arenaBase, r, 0, 0)
 	}
-	base := c.inRegister(n.base)
-	if n.check != 0 {
-		c.checkRange(&c.checks[n.check-1], n.base, base)
+	base := c.InRegister(n.Base)
+	if n.Check != 0 {
+		c.checkRange(&c.Checks[n.Check-1], n.Base, base)
 	}
-	return indexed(arenaBase, base, 0, n.offset)
+	return indexed(arenaBase, base, 0, n.Offset)
 }
 
-func (k *check) limits() int32 {
-	if k.writes {
+func limitsFor(k *jit.Check) int32 {
+	if k.Writes {
 		return native.WriteLimitsOffset
 	}
 	return native.ReadLimitsOffset
 }
 
-// accessExit makes the site where Go takes a closer look at a range that failed its check.
-func (c *compiler) accessExit(k *check, base reference, low int64) (stub int32, s *site) {
-	record := c.restart(siteAccess)
-	record.value, record.low, record.size = base, low, uint16(k.high-k.low)
-	record.reads, record.writes = k.reads, k.writes
-	record.alignment, record.alignedAt = k.alignment, uint8(k.alignedAt-k.low)
-	return c.exit(record), c.tables.lastSite()
-}
-
-func (c *compiler) checkConstant(k *check) {
-	stub, s := c.accessExit(k, reference{}, k.low)
+func (c *compiler) checkConstant(k *jit.Check) {
+	s := c.AccessExit(k, ir.None)
 	// Only the low half of the limit is compared.
-	if k.alignedAt&int64(k.alignment) != 0 || k.low>>32 != k.high>>32 {
-		s.resume = c.jump(always, stub)
+	if k.AlignedAt&int64(k.Alignment) != 0 || k.Low>>32 != k.High>>32 {
+		s.Resume = c.jump(always, s.Stub)
 		return
 	}
-	limit := k.limits() + 8*int32(k.low>>memory.PageBits)
-	if c.hasFloors {
-		c.alu(aluCompare, 0, at(arenaBase, limit+native.FloorsDistance), immediate(int32(k.low)))
-		c.jump(ifAbove, stub)
+	limit := limitsFor(k) + 8*int32(k.Low>>memory.PageBits)
+	if c.HasFloors {
+		c.alu(aluCompare, 0, at(arenaBase, limit+native.FloorsDistance), immediate(int32(k.Low)))
+		c.jump(ifAbove, s.Stub)
 	}
-	c.alu(aluCompare, 0, at(arenaBase, limit), immediate(int32(max(k.high-4, k.low>>32<<32))))
-	s.resume = c.jump(ifBelowOrEqual, stub)
+	c.alu(aluCompare, 0, at(arenaBase, limit), immediate(int32(max(k.High-4, k.Low>>32<<32))))
+	s.Resume = c.jump(ifBelowOrEqual, s.Stub)
 }
 
-func (c *compiler) checkRange(k *check, baseValue ir.Value, base register) {
-	low, high := int32(k.low-k.origin), int32(k.high-k.origin)
-	withinPage := high-low == 1 || high-low == int32(k.alignment)+1 && k.alignedAt == k.low
+func (c *compiler) checkRange(k *jit.Check, baseValue ir.Value, base register) {
+	low, high := int32(k.Low-k.Origin), int32(k.High-k.Origin)
 
 	// last is compared with the limit. The page number of a 32-bit address is below a limit that is not 0.
-	last, size := scratch, c.frame.wordSize
+	last, size := scratch, c.wordSize
 	switch {
-	case withinPage && !c.hasFloors && size != wide:
-	case -baseReach <= high && high <= 4:
+	case k.IsWithinPage() && !c.HasFloors && size != wide:
+	case -jit.BaseReach <= high && high <= 4:
 		last = base
 	default:
-		last = c.allocate(c.frame.temporaries)
-		c.locked &^= 1 << last
+		last = c.Allocate(c.Frame.Temporaries)
+		c.Locked &^= 1 << last
 		c.op(opLea|size, last, at(base, high-4))
 	}
-	stub, s := c.accessExit(k, c.reference(baseValue), int64(low))
-	if k.alignment != 0 {
+	s := c.AccessExit(k, baseValue)
+	if k.Alignment != 0 {
 		address := base
-		if offset := int32(k.alignedAt-k.origin) & int32(k.alignment); offset != 0 {
+		if offset := int32(k.AlignedAt-k.Origin) & int32(k.Alignment); offset != 0 {
 			address = scratch
 			c.op(opLea, scratch, at(base, offset))
 		}
 		c.op(opUnary8, unaryTest, direct(address))
-		c.bytes(k.alignment)
-		c.jump(ifNotEqual, stub)
+		c.bytes(k.Alignment)
+		c.jump(ifNotEqual, s.Stub)
 	}
 	c.pageOf(base, low)
-	c.alu(aluCompare, size, direct(last), indexed(arenaBase, scratch, limitShift, k.limits()))
-	s.resume = c.jump(ifAboveOrEqual, stub)
-	if c.hasFloors {
-		c.load(0, scratch, indexed(arenaBase, scratch, limitShift, k.limits()+native.FloorsDistance))
+	c.alu(aluCompare, size, direct(last), indexed(arenaBase, scratch, limitShift, limitsFor(k)))
+	s.Resume = c.jump(ifAboveOrEqual, s.Stub)
+	if c.HasFloors {
+		c.load(0, scratch, indexed(arenaBase, scratch, limitShift, limitsFor(k)+native.FloorsDistance))
 		if low != 0 {
 			c.op(opLea|wide, scratch, at(scratch, -low))
 		}
 		c.alu(aluCompare, wide, direct(base), direct(scratch))
-		s.resume = c.jump(ifLess, stub)
+		s.Resume = c.jump(ifLess, s.Stub)
 	}
 }
 
@@ -111,7 +98,7 @@ func (c *compiler) checkRange(k *check, baseValue ir.Value, base register) {
 // a 64-bit space finds some limit, which the address is above.
 func (c *compiler) pageOf(base register, offset int32) {
 	switch {
-	case c.frame.word == ir.I64:
+	case c.Frame.Word == ir.I64:
 		c.op(opLea|wide, scratch, at(base, offset))
 		c.shift(shiftRight, wide, scratch, memory.PageBits)
 		c.alu(aluAnd, 0, direct(scratch), immediate(1<<(ir.AddressBits-memory.PageBits)-1))
@@ -124,55 +111,29 @@ func (c *compiler) pageOf(base register, offset int32) {
 	}
 }
 
-// peek reads from the window, whatever the address.
+// peek reads at address 0 in place of one that is not readable, whose page may not be committed.
 func (c *compiler) peek(v ir.Value, access ir.Access, address ir.Value) {
-	base := c.inRegister(address)
-	if c.frame.word == ir.I64 {
-		inside := c.allocate(c.frame.temporaries)
-		c.loadNumber(inside, 1<<ir.AddressBits-1)
-		c.alu(aluAnd, wide, direct(inside), direct(base))
-		c.locked, base = 1<<inside, inside
-	}
-	c.readInto(v, access, indexed(arenaBase, base, 0, 0), address)
+	base := c.InRegister(address)
+	chosen := c.testReadable(access, base)
+	c.loadNumber(chosen, 0)
+	c.op(opMoveIf|opcode(ifBelow)|wide, chosen, direct(base))
+	c.Locked = 1 << chosen
+	c.readInto(v, access, indexed(arenaBase, chosen, 0, 0), address)
 }
 
-func (c *compiler) guestLoad(op *ir.Op, n *node) {
-	unused := n.lastUse == 0 && n.destination == 0
-	if same := n.sameAs; n.check == 0 && !unused && same != 0 && (c.nodes[same].registers != 0 || c.isConstant(same)) {
-		c.forward(c.now, same)
-	} else if !unused {
-		c.readInto(c.now, ir.Access(op.Imm), c.guestAddress(op, n), n.base)
-	} else if n.check != 0 {
-		c.guestAddress(op, n)
+func (c *compiler) Load(op *ir.Op, n *jit.Node, needed bool) {
+	source := c.guestAddress(op, n)
+	if needed {
+		c.readInto(c.Now, ir.Access(op.Imm), source, n.Base)
 	}
-}
-
-// forward gives a load the value that it would read, which is still at hand.
-func (c *compiler) forward(v, same ir.Value) {
-	n, held := &c.nodes[v], c.nodes[same].registers
-	r := c.frame.pinned[n.destination]
-	c.locked |= held
-	switch {
-	case r != noRegister:
-		c.vacate(r, c.now)
-	case held&(c.frame.temporaries|vectors) != 0 && !c.outlives(same, c.now):
-		r = (held & (c.frame.temporaries | vectors)).first()
-	default:
-		c.locked &= held & -held
-		r = c.allocate(c.classOf(v))
-	}
-	if !held.has(r) {
-		c.copyTo(r, same)
-	}
-	c.define(v, r)
 }
 
 func (c *compiler) readInto(v ir.Value, access ir.Access, source operand, reusable ir.Value) {
-	size, n := access.Size(), &c.nodes[v]
-	if size >= 4 && n.isFloat && c.frame.pinned[n.destination] == noRegister {
-		r := c.allocate(vectors)
+	size, n := access.Size(), &c.Nodes[v]
+	if size >= 4 && n.IsFloat && c.Frame.Pinned[n.Destination] == noRegister {
+		r := c.Allocate(vectors)
 		c.load(c.sizeOf(v), r, source)
-		c.define(v, r)
+		c.Define(v, r)
 		return
 	}
 	code := opLoad | c.sizeOf(v)
@@ -184,12 +145,12 @@ func (c *compiler) readInto(v ir.Value, access ir.Access, source operand, reusab
 	case size == 2:
 		code = opZeroExtend16
 	}
-	r := c.target(v, reusable)
+	r := c.Target(v, reusable)
 	c.op(code, r, source)
-	c.define(v, r)
+	c.Define(v, r)
 }
 
-func (c *compiler) guestStore(op *ir.Op, n *node) {
+func (c *compiler) Store(op *ir.Op, n *jit.Node) {
 	target, v := c.guestAddress(op, n), op.Args[1]
 	switch ir.Access(op.Imm).Size() {
 	case 1:
@@ -201,11 +162,12 @@ func (c *compiler) guestStore(op *ir.Op, n *node) {
 	}
 }
 
-// readable errs towards no for the first bytes of the address space, and for its last page.
-func (c *compiler) readable(v ir.Value, access ir.Access, address ir.Value) {
-	base, size := c.inRegister(address), int32(access.Size())
-	last := c.allocate(c.frame.temporaries)
-	word := c.frame.wordSize
+// testReadable leaves EFLAGS at "below" for yes, and returns a register that it has used. It errs towards
+// no for the first bytes of the address space, and for its last page.
+func (c *compiler) testReadable(access ir.Access, base register) register {
+	size := int32(access.Size())
+	last := c.Allocate(c.Frame.Temporaries)
+	word := c.wordSize
 	c.op(opLea|word, last, at(base, size-4))
 	if access&ir.Aligned != 0 {
 		c.load(word, scratch, immediate(-1))
@@ -213,7 +175,7 @@ func (c *compiler) readable(v ir.Value, access ir.Access, address ir.Value) {
 		c.bytes(byte(min(size, 4) - 1))
 		c.op(opMoveIf|opcode(ifNotEqual)|word, last, direct(scratch))
 	}
-	if c.hasFloors {
+	if c.HasFloors {
 		c.pageOf(base, 0)
 		c.alu(aluCompare, 0, direct(base), indexed(arenaBase, scratch, limitShift, native.ReadLimitsOffset+native.FloorsDistance))
 		c.load(0, scratch, immediate(-1))
@@ -221,5 +183,5 @@ func (c *compiler) readable(v ir.Value, access ir.Access, address ir.Value) {
 	}
 	c.pageOf(base, 0)
 	c.alu(aluCompare, word, direct(last), indexed(arenaBase, scratch, limitShift, native.ReadLimitsOffset))
-	c.truth(v, ifBelow)
+	return last
 }

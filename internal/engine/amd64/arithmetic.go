@@ -4,13 +4,10 @@ import (
 	"goldrun/internal/ir"
 )
 
-// compute compiles an operation that only makes a value.
-func (c *compiler) compute(v ir.Value) {
-	op := &c.ops[v]
+func (c *compiler) Compute(v ir.Value) {
+	op := &c.Ops[v]
 	x, y := op.Args[0], op.Args[1]
 	switch op.Kind {
-	case ir.Get:
-		c.get(v, ir.Slot(op.Imm))
 	case ir.Add:
 		c.add(v, op)
 	case ir.Sub:
@@ -42,19 +39,20 @@ func (c *compiler) compute(v ir.Value) {
 	case ir.ByteSwap:
 		r := c.copied(v, x)
 		c.bytes(0x40|byte(op.Type-ir.I32)<<3|byte(r>>3), 0x0f, 0xc8|byte(r&7))
-		c.define(v, r)
+		c.Define(v, r)
 	case ir.SignExtend:
 		c.unary(v, signExtension(op.Imm/8, op.Type), x)
 	case ir.Convert:
 		c.unary(v, opLoad|c.sizeOf(v)&c.sizeOf(x), x)
 	case ir.Compare, ir.Condition:
-		c.truth(v, c.evaluate(op))
+		c.truth(v, hostConditions[c.Evaluate(op)])
 	case ir.Select:
 		c.selectValue(v, op)
 	case ir.Peek:
 		c.peek(v, ir.Access(op.Imm), x)
 	case ir.Readable:
-		c.readable(v, ir.Access(op.Imm), x)
+		c.testReadable(ir.Access(op.Imm), c.InRegister(x))
+		c.truth(v, ifBelow)
 	}
 }
 
@@ -73,30 +71,22 @@ func signExtension(bytes uint64, to ir.Type) opcode {
 // unary emits an instruction that reads x and writes its target.
 func (c *compiler) unary(v ir.Value, code opcode, x ir.Value) {
 	source := c.addressable(x)
-	r := c.target(v, x)
+	r := c.Target(v, x)
 	c.op(code, r, source)
-	c.define(v, r)
+	c.Define(v, r)
 }
 
 // copied returns the target of v, holding x.
 func (c *compiler) copied(v, x ir.Value) register {
 	source := c.operand(x)
-	r := c.target(v, x)
+	r := c.Target(v, x)
 	c.load(c.sizeOf(v), r, source)
 	return r
 }
 
-// isReusable reports whether computing v over x would save a copy.
-func (c *compiler) isReusable(x, v ir.Value) bool {
-	if r := c.frame.pinned[c.nodes[v].destination]; r != noRegister {
-		return c.occupants[r] == x
-	}
-	return !c.outlives(x, c.now) && c.nodes[x].registers&c.frame.temporaries != 0
-}
-
 // commute puts first the argument that is better overwritten.
 func (c *compiler) commute(v, x, y ir.Value) (first, second ir.Value) {
-	if c.isConstant(x) || !c.isConstant(y) && c.isReusable(y, v) {
+	if c.IsConstant(x) || !c.IsConstant(y) && c.IsReusable(y, v) {
 		return y, x
 	}
 	return x, y
@@ -107,11 +97,11 @@ func (c *compiler) binary(v ir.Value, operation register, x, y ir.Value) {
 		x, y = c.commute(v, x, y)
 	}
 	first, second := c.operand(x), c.operand(y)
-	r, size := c.target(v, x), c.sizeOf(v)
+	r, size := c.Target(v, x), c.sizeOf(v)
 	second = c.outOfTheWay(size, second, r, first)
 	c.load(size, r, first)
 	c.alu(operation, size, direct(r), second)
-	c.define(v, r)
+	c.Define(v, r)
 }
 
 // outOfTheWay moves an operand to scratch if loading first into r would destroy it.
@@ -126,20 +116,20 @@ func (c *compiler) outOfTheWay(size opcode, second operand, r register, first op
 func (c *compiler) add(v ir.Value, op *ir.Op) {
 	var sum operand
 	var reusable ir.Value
-	if base, index, shift, ok := c.scaledIndex(op); ok {
-		sum, reusable = indexed(noRegister, c.inRegister(index), shift, 0), index
+	if base, index, shift, ok := c.ScaledIndex(op); ok {
+		sum, reusable = indexed(noRegister, c.InRegister(index), shift, 0), index
 		if number, ok := c.asImmediate(base); ok {
 			sum.number = number.number
 		} else {
-			sum.base = c.inRegister(base)
+			sum.base = c.InRegister(base)
 		}
-	} else if c.addsCarry(v) {
+	} else if c.AddsCarry(v) {
 		c.addCarry(v, op.Args[0], op.Args[1])
 		return
 	} else {
 		x, y := c.commute(v, op.Args[0], op.Args[1])
 		if x == y {
-			c.inRegister(x)
+			c.InRegister(x)
 		}
 		first, second := c.operand(x), c.operand(y)
 		if first.kind != isRegister || second.kind == isMemory {
@@ -151,28 +141,28 @@ func (c *compiler) add(v ir.Value, op *ir.Op) {
 			sum.index = second.base
 		}
 	}
-	r := c.target(v, reusable)
+	r := c.Target(v, reusable)
 	c.op(opLea|c.sizeOf(v), r, sum)
-	c.define(v, r)
+	c.Define(v, r)
 }
 
 func (c *compiler) addCarry(v, x, carry ir.Value) {
 	holds := c.test(carry)
-	c.locked = 0
+	c.Locked = 0
 	r := c.copied(v, x)
 	if holds == ifBelow {
 		c.alu(aluAddCarry, 0, direct(r), immediate(0))
 	} else {
 		c.alu(aluSubBorrow, 0, direct(r), immediate(-1))
 	}
-	c.define(v, r)
+	c.Define(v, r)
 }
 
 func (c *compiler) and(v, x, y ir.Value) {
-	switch mask := c.ops[y].Imm; {
-	case c.isConstant(y) && mask == 0xff:
+	switch mask := c.Ops[y].Imm; {
+	case c.IsConstant(y) && mask == 0xff:
 		c.unary(v, opZeroExtend8, x)
-	case c.isConstant(y) && mask == 0xffff:
+	case c.IsConstant(y) && mask == 0xffff:
 		c.unary(v, opZeroExtend16, x)
 	default:
 		c.binary(v, aluAnd, x, y)
@@ -184,33 +174,33 @@ func (c *compiler) multiply(v, x, y ir.Value) {
 	size, second := c.sizeOf(v), c.operand(y)
 	if second.kind == isImmediate {
 		first := c.addressable(x)
-		r := c.target(v, x)
+		r := c.Target(v, x)
 		c.op(opMultiplyNumber|size, r, first)
 		c.word(second.number)
-		c.define(v, r)
+		c.Define(v, r)
 		return
 	}
 	first := c.operand(x)
-	r := c.target(v, x)
+	r := c.Target(v, x)
 	second = c.outOfTheWay(size, second, r, first)
 	c.load(size, r, first)
 	c.op(opMultiply|size, r, second)
-	c.define(v, r)
+	c.Define(v, r)
 }
 
 // takeRAXAndRDX is for the instructions that work on those two.
 func (c *compiler) takeRAXAndRDX() {
-	c.locked |= 1<<rax | 1<<rdx
-	c.vacate(rdx, c.now-1)
-	c.vacate(rax, c.now-1)
+	c.Locked |= 1<<rax | 1<<rdx
+	c.Vacate(rdx, c.Now-1)
+	c.Vacate(rax, c.Now-1)
 }
 
 func (c *compiler) multiplyHigh(v ir.Value, operation register, x, y ir.Value) {
 	c.takeRAXAndRDX()
 	factor := c.inScratch(y)
-	c.copyTo(rax, x)
+	c.CopyTo(rax, x)
 	c.op(opUnary|wide, operation, factor)
-	c.define(v, rdx)
+	c.Define(v, rdx)
 }
 
 // divide guards the two cases in which the host would fault.
@@ -222,7 +212,7 @@ func (c *compiler) divide(v, x, y ir.Value, signed bool) {
 	c.loadNumber(rax, 0)
 	c.compareWithZero(size, divisor)
 	byZero := c.jump(ifEqual, 0)
-	c.copyTo(rax, x)
+	c.CopyTo(rax, x)
 	if signed {
 		c.alu(aluCompare, size, divisor, immediate(-1))
 		ordinary := c.jump(ifNotEqual, 0)
@@ -239,7 +229,7 @@ func (c *compiler) divide(v, x, y ir.Value, signed bool) {
 		c.op(opUnary|size, unaryDivide, divisor)
 	}
 	c.land(byZero)
-	c.define(v, rax)
+	c.Define(v, rax)
 }
 
 // flaglessShifts are SHLX, SHRX and SARX.
@@ -249,57 +239,57 @@ func (c *compiler) shiftValue(v ir.Value, operation register, x, count ir.Value)
 	size := c.sizeOf(v)
 	var r register
 	switch {
-	case c.isConstant(count):
+	case c.IsConstant(count):
 		r = c.copied(v, x)
-		c.shift(operation, size, r, byte(c.ops[count].Imm%c.ops[v].Type.Bits()))
-	case c.frame.features.BMI2 && operation != shiftRotateRight:
-		counter := c.inRegister(count)
+		c.shift(operation, size, r, byte(c.Ops[count].Imm%c.Ops[v].Type.Bits()))
+	case c.features.BMI2 && operation != shiftRotateRight:
+		counter := c.InRegister(count)
 		source := c.addressable(x)
-		r = c.target(v, x)
+		r = c.Target(v, x)
 		c.vexOp(flaglessShifts[operation]|size, r, counter, source)
 	default:
 		c.inScratch(count)
 		r = c.copied(v, x)
 		c.op(opShiftByCL|size, operation, direct(r))
 	}
-	c.define(v, r)
+	c.Define(v, r)
 }
 
 func (c *compiler) leadingZeros(v, x ir.Value) {
-	size, top := c.sizeOf(x), c.ops[x].Type.Bits()-1
-	if c.frame.features.LZCNT {
+	size, top := c.sizeOf(x), c.Ops[x].Type.Bits()-1
+	if c.features.LZCNT {
 		c.unary(v, opLeadingZeros|size, x)
 		return
 	}
 	source := c.addressable(x)
-	r := c.target(v, x)
+	r := c.Target(v, x)
 	c.op(opBitScanReverse|size, r, source)
 	c.loadNumber(scratch, (top+1)^top)
 	c.op(opMoveIf|opcode(ifEqual), r, direct(scratch))
 	c.alu(aluXor, 0, direct(r), immediate(int32(top)))
-	c.define(v, r)
+	c.Define(v, r)
 }
 
 // truth makes a value of a test of EFLAGS.
 func (c *compiler) truth(v ir.Value, holds condition) {
-	c.locked = 0
-	r := c.target(v, ir.None)
+	c.Locked = 0
+	r := c.Target(v, ir.None)
 	c.loadNumber(r, 0)
 	c.op(opSetIf|opcode(holds), 0, direct(r))
-	c.define(v, r)
+	c.Define(v, r)
 }
 
 func (c *compiler) selectValue(v ir.Value, op *ir.Op) {
 	replaces := c.test(op.Args[0])
-	c.locked = 0
+	c.Locked = 0
 	kept, other := op.Args[2], op.Args[1]
-	if !c.isReusable(kept, v) && (c.isReusable(other, v) || c.isConstant(other)) {
+	if !c.IsReusable(kept, v) && (c.IsReusable(other, v) || c.IsConstant(other)) {
 		kept, other, replaces = other, kept, replaces.not()
 	}
 	size, first, second := c.sizeOf(v), c.operand(kept), c.addressable(other)
-	r := c.target(v, kept)
+	r := c.Target(v, kept)
 	second = c.outOfTheWay(size, second, r, first)
 	c.load(size, r, first)
 	c.op(opMoveIf|opcode(replaces)|size, r, second)
-	c.define(v, r)
+	c.Define(v, r)
 }

@@ -1,9 +1,16 @@
 package amd64
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"goldrun/internal/engine/jit"
+)
 
 // register is a general register by its number, or from xmm0 on a vector register.
-type register uint8
+type (
+	register    = jit.Register
+	registerSet = jit.RegisterSet
+)
 
 const (
 	rax register = iota
@@ -25,7 +32,7 @@ const (
 	xmm0
 
 	registerCount = xmm0 + 8
-	noRegister    = register(255)
+	noRegister    = jit.NoRegister
 )
 
 // operand is a register, a place in memory or a number.
@@ -147,18 +154,11 @@ const (
 
 func (c condition) not() condition { return c ^ 1 }
 
-// assembler encodes x86-64 instructions. Positions are offsets in the code cache.
-type assembler struct {
-	code   []byte
-	origin int32
-	// flagWrites counts the instructions that may change EFLAGS.
-	flagWrites int
-}
+// assembler encodes x86-64 instructions.
+type assembler struct{ *jit.Buffer }
 
-func (a *assembler) reset(origin int32) { a.code, a.origin = a.code[:0], origin }
-func (a *assembler) here() int32        { return a.origin + int32(len(a.code)) }
-func (a *assembler) bytes(raw ...byte)  { a.code = append(a.code, raw...) }
-func (a *assembler) word(x int32)       { a.code = binary.LittleEndian.AppendUint32(a.code, uint32(x)) }
+func (a *assembler) bytes(raw ...byte) { a.Code = append(a.Code, raw...) }
+func (a *assembler) word(x int32)      { a.Code = binary.LittleEndian.AppendUint32(a.Code, uint32(x)) }
 
 func fitsByte(x int32) bool { return x == int32(int8(x)) }
 
@@ -177,22 +177,22 @@ func extensionBits(r register, rm operand) (rex byte) {
 // op emits an instruction with a ModRM byte. r is a register or an opcode extension.
 func (a *assembler) op(code opcode, r register, rm operand) {
 	if code&keepsFlags == 0 {
-		a.flagWrites++
+		a.FlagWrites++
 	}
 	if prefix := byte(code >> prefixShift); prefix != 0 {
-		a.code = append(a.code, prefix)
+		a.Code = append(a.Code, prefix)
 	}
 	rex := extensionBits(r, rm)
 	if code&wide != 0 {
 		rex |= 8
 	}
 	if rex != 0 || code&byteSized != 0 && (r >= rsp || rm.kind == isRegister && rm.base >= rsp) {
-		a.code = append(a.code, 0x40|rex)
+		a.Code = append(a.Code, 0x40|rex)
 	}
 	if code&escape0F != 0 {
-		a.code = append(a.code, 0x0f)
+		a.Code = append(a.Code, 0x0f)
 	}
-	a.code = append(a.code, byte(code))
+	a.Code = append(a.Code, byte(code))
 	a.modRM(r, rm)
 }
 
@@ -218,7 +218,7 @@ func (a *assembler) modRM(r register, rm operand) {
 	const hasSIB, noIndex, noBase = 4, 4 << 3, 5
 	field, base := byte(r&7<<3), byte(rm.base&7)
 	if rm.kind == isRegister {
-		a.code = append(a.code, 0xc0|field|base)
+		a.Code = append(a.Code, 0xc0|field|base)
 		return
 	}
 	var mode byte
@@ -233,14 +233,14 @@ func (a *assembler) modRM(r register, rm operand) {
 	}
 	switch {
 	case rm.index != noRegister:
-		a.code = append(a.code, mode|field|hasSIB, rm.shift<<6|byte(rm.index&7<<3)|base)
+		a.Code = append(a.Code, mode|field|hasSIB, rm.shift<<6|byte(rm.index&7<<3)|base)
 	case base == hasSIB:
-		a.code = append(a.code, mode|field|hasSIB, noIndex|base)
+		a.Code = append(a.Code, mode|field|hasSIB, noIndex|base)
 	default:
-		a.code = append(a.code, mode|field|base)
+		a.Code = append(a.Code, mode|field|base)
 	}
 	if mode == 0x40 {
-		a.code = append(a.code, byte(rm.number))
+		a.Code = append(a.Code, byte(rm.number))
 	} else if mode == 0x80 || rm.base == noRegister {
 		a.word(rm.number)
 	}
@@ -290,7 +290,7 @@ func (a *assembler) load(size opcode, target register, source operand) {
 func (a *assembler) loadNumber(target register, number uint64) {
 	if number>>32 != 0 {
 		a.bytes(0x48|byte(target>>3), 0xb8|byte(target&7))
-		a.code = binary.LittleEndian.AppendUint64(a.code, number)
+		a.Code = binary.LittleEndian.AppendUint64(a.Code, number)
 		return
 	}
 	if target >= r8 {
@@ -338,21 +338,19 @@ func (a *assembler) jump(when condition, target int32) (end int32) {
 	} else {
 		a.bytes(0x0f, 0x80|byte(when))
 	}
-	a.word(target - a.here() - 4)
-	return a.here()
+	a.word(target - a.Here() - 4)
+	return a.Here()
 }
 
 // land aims a jump at the next instruction.
-func (a *assembler) land(jumpEnd int32) { aim(a.code, jumpEnd-a.origin, a.here()-a.origin) }
-
-func aim(code []byte, jumpEnd, target int32) {
-	binary.LittleEndian.PutUint32(code[jumpEnd-4:], uint32(target-jumpEnd))
+func (a *assembler) land(jumpEnd int32) {
+	binary.LittleEndian.PutUint32(a.Code[jumpEnd-a.Origin-4:], uint32(a.Here()-jumpEnd))
 }
 
 func (a *assembler) call(target int32) {
-	a.flagWrites++
+	a.FlagWrites++
 	a.bytes(0xe8)
-	a.word(target - a.here() - 4)
+	a.word(target - a.Here() - 4)
 }
 
 func (a *assembler) ret() { a.bytes(0xc3) }

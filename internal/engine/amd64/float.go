@@ -24,29 +24,20 @@ var floatOpcodes = [...]opcode{
 	ir.FloatDiv: opDivideFloat, ir.FloatSqrt: opSquareRoot, ir.FloatResize: opResizeFloat,
 }
 
+func (c *compiler) Shortcut(op *ir.Op, helper *ir.Helper) bool {
+	return helper.Float != nil && c.floatShortcut(op, helper)
+}
+
 // floatShortcut computes a helper's result on the host, and calls it only where the two might
 // differ. It reports false if the host has no such instruction.
 func (c *compiler) floatShortcut(op *ir.Op, helper *ir.Helper) bool {
 	float, p := helper.Float, precisionOf(helper.Float.Double)
-	if float.Op == ir.FloatMulAdd && !c.frame.features.FMA {
+	if float.Op == ir.FloatMulAdd && !c.features.FMA {
 		return false
 	}
-	fromInteger := float.Op == ir.FloatFromSigned || float.Op == ir.FloatFromUnsigned
-	var args [3]register
-	for i, arg := range op.Args {
-		if arg != ir.None && fromInteger {
-			args[i] = c.inRegister(arg)
-		} else if arg != ir.None {
-			args[i] = c.inVector(arg)
-		}
-	}
-	class := vectors
-	if float.Op == ir.FloatCompare || float.Op == ir.FloatToSigned || float.Op == ir.FloatToUnsigned {
-		class = c.frame.temporaries
-	}
-	result := c.allocate(class)
-	slow := c.callExit(op, result)
-	s := c.tables.lastSite()
+	args, result := c.FloatRegisters(op, float)
+	s := c.CallExit(op, result)
+	slow := s.Stub
 	c.checkStatus(helper, slow)
 
 	switch float.Op {
@@ -70,9 +61,8 @@ func (c *compiler) floatShortcut(op *ir.Op, helper *ir.Helper) bool {
 	default:
 		c.floatArithmetic(float, result, args, slow)
 	}
-	s.resume = c.here()
-	c.flagWrites++
-	c.define(c.now, result)
+	s.Resume = c.Here()
+	c.Define(c.Now, result)
 	return true
 }
 
@@ -81,7 +71,7 @@ func (c *compiler) checkStatus(helper *ir.Helper, slow int32) {
 	if mask == 0 {
 		return
 	}
-	c.load(0, scratch, c.slotOperand(helper.Status, ir.I32))
+	c.ReadSlot(ir.I32, scratch, helper.Status)
 	c.alu(aluAnd, 0, direct(scratch), immediate(int32(mask)))
 	if want != 0 {
 		c.alu(aluCompare, 0, direct(scratch), immediate(int32(want)))
@@ -125,7 +115,7 @@ func (c *compiler) floatArithmetic(float *ir.FloatShortcut, result register, arg
 	}
 	c.op(opLea, scratch, indexed(scratch, scratch, 0, -2*unit))
 	c.alu(aluCompare, 0, direct(scratch), immediate(-3*unit))
-	resume := c.jump(ifAboveOrEqual, c.cold.here())
+	resume := c.jump(ifAboveOrEqual, c.cold.Here())
 
 	// So is a zero, unless it has come from underflow.
 	c.cold.jumpIfFloatZero(ifNotEqual, to, result, slow)

@@ -1,4 +1,4 @@
-package amd64
+package jit
 
 import (
 	"math/rand/v2"
@@ -11,7 +11,7 @@ import (
 // A sample outside any trace starts a recording: the code then gets no share at all, and so reports
 // at every place where it is charged.
 type meter struct {
-	left    *uint32 // budgetLeft
+	left    *uint32 // CellBudget
 	reserve int     // the rest of the run's budget
 	budget  int
 
@@ -56,7 +56,7 @@ func (m *meter) startRun(budget int) {
 }
 
 // topUp deals with code that has used up its share, and reports whether it is to go on.
-func (m *meter) topUp(s *site) bool {
+func (m *meter) topUp(s *Site) bool {
 	remaining := m.remaining()
 	if remaining < 0 {
 		return false
@@ -80,7 +80,7 @@ func (m *meter) topUp(s *site) bool {
 	return step.Finished < backend.PathLength || !step.Head
 }
 
-func (m *meter) finishRun(s *site) (finished int, sampled bool) {
+func (m *meter) finishRun(s *Site) (finished int, sampled bool) {
 	finished = m.budget - m.remaining() - int(s.refund)
 	m.untilSample = max(m.untilSample-finished, 0)
 	return finished, len(m.path) > 0

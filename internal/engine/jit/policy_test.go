@@ -1,9 +1,10 @@
-package amd64
+package jit_test
 
 import (
 	"slices"
 	"testing"
 
+	"goldrun/internal/engine/jit"
 	"goldrun/internal/engine/memory"
 	"goldrun/internal/engine/native"
 	"goldrun/internal/ir"
@@ -25,7 +26,7 @@ func holedPolicy(g *irtest.Generator) *memory.Policy {
 func TestRandomBlocksKeepToThePolicy(t *testing.T) {
 	const address = 0x100
 	reference := irtest.NewRig(t, ir.I32)
-	rig, jit := newRig(t, ir.I32, Config{HotSlots: []ir.Slot{4, 5, 6, 7}, Features: native.HostFeatures()})
+	rig, generated := newRig(t, ir.I32, jit.Config{HotSlots: []ir.Slot{4, 5, 6, 7}, Host: host(native.HostFeatures())})
 	for seed := range *seeds {
 		g := irtest.NewGenerator(ir.I32, seed, 0x200, 0x300)
 		block, policy := g.Block(address), holedPolicy(g)
@@ -34,8 +35,8 @@ func TestRandomBlocksKeepToThePolicy(t *testing.T) {
 		if hasReadable(block) {
 			continue // its answer depends on which pages are open
 		}
-		jit.Clear()
-		jit.Add(block)
+		generated.Clear()
+		generated.Add(block)
 		for attempt := range uint64(4) {
 			reset := func(rig *irtest.Rig) { irtest.NewGenerator(ir.I32, seed<<8|attempt).Randomize(address, rig) }
 			reset(rig)
@@ -43,12 +44,12 @@ func TestRandomBlocksKeepToThePolicy(t *testing.T) {
 				rig.Memory.Direct(g.InData(), 1, memory.DirectRead)
 				rig.Memory.PrepareWrite(g.InData(), 1)
 			}
-			got := *jit.Run(0, block.Length)
+			got := *generated.Run(0, block.Length)
 			if got.Finished > 0 && rig.Arena.State.Location().Address == address {
 				continue // it has jumped to itself
 			}
 			if problem := compareRun(reference, rig, reset, block, got, block.Length); problem != "" {
-				t.Fatalf("seed %d: exit %+v: %s\n%v\n%s", seed, got, problem, block, listing(jit))
+				t.Fatalf("seed %d: exit %+v: %s\n%v\n%s", seed, got, problem, block, listing(generated))
 			}
 		}
 	}

@@ -1,28 +1,28 @@
-package amd64
+package jit
 
 import (
 	"goldrun/internal/ir"
 )
 
-// node is what the compiler knows about an operation and its value.
-type node struct {
-	// lastUse is the last operation that needs the value, or 0 if none does.
-	lastUse ir.Value
+// Node is what the compiler knows about an operation and its value.
+type Node struct {
+	// LastUse is the last operation that needs the value, or 0 if none does.
+	LastUse ir.Value
 	uses    int32
-	// destination is a slot that is set to the value as soon as that exists, or 0.
-	destination ir.Slot
+	// Destination is a slot that is set to the value as soon as that exists, or 0.
+	Destination ir.Slot
 	// movedTo is the operation that does this one's work: the source of a Set that has become a
-	// destination, or the Set at which a sum is computed. It is 0 for work done in place.
+	// Destination, or the Set at which a sum is computed. It is 0 for work done in place.
 	movedTo ir.Value
 
 	// An access is at base+offset. base is None for a constant address.
-	base   ir.Value
-	offset int32
-	// check is the index of the check that comes before this access, counting from 1.
-	check int32
-	// sameAs is an earlier value that a load is known to read, or 0. Such a value is worth keeping
+	Base   ir.Value
+	Offset int32
+	// Check is the index of the check that comes before this access, counting from 1.
+	Check int32
+	// SameAs is an earlier value that a load is known to read, or 0. Such a value is worth keeping
 	// in a register until wantedUntil, but not worth spilling.
-	sameAs, wantedUntil ir.Value
+	SameAs, wantedUntil ir.Value
 	// charge is what a Begin takes from the budget.
 	charge int32
 
@@ -31,20 +31,20 @@ type node struct {
 	deferred  bool // it is a flag operation that only unlikely exits need
 	isWritten bool // the guest stores it
 	isDead    bool // it is a Set that nothing can see
-	isFloat   bool // a floating-point operation uses it
+	IsFloat   bool // a floating-point operation uses it
 
 	// Where the value is now: in any number of registers, and in at most one slot or cell.
-	registers registerSet
-	home      ir.Slot
+	Registers RegisterSet
+	Home      ir.Slot
 }
 
 // planner decides, before any code is emitted, what is fused, moved, shared or left out.
 type planner struct {
-	frame  *frame
-	block  *ir.Block
-	ops    []ir.Op
-	nodes  []node
-	checks []check
+	Frame  *Frame
+	Block  *ir.Block
+	Ops    []ir.Op
+	Nodes  []Node
+	Checks []Check
 
 	// What holds on every path to the current operation: checks passed, and words of memory known.
 	open     []int32
@@ -72,14 +72,14 @@ type scope struct {
 const traceCharge = 48
 
 func (p *planner) plan(block *ir.Block) {
-	p.block, p.ops = block, block.Ops
-	if cap(p.nodes) < len(p.ops) {
-		p.nodes = make([]node, 2*len(p.ops))
+	p.Block, p.Ops = block, block.Ops
+	if cap(p.Nodes) < len(p.Ops) {
+		p.Nodes = make([]Node, 2*len(p.Ops))
 	}
-	p.nodes = p.nodes[:len(p.ops)]
-	clear(p.nodes)
+	p.Nodes = p.Nodes[:len(p.Ops)]
+	clear(p.Nodes)
 	clear(p.lastAccess[:])
-	p.checks, p.open, p.contents = p.checks[:0], p.open[:0], p.contents[:0]
+	p.Checks, p.open, p.contents = p.Checks[:0], p.open[:0], p.contents[:0]
 	p.lastExit, p.lastIf, p.lastHelper, p.contentsFloor, p.stretch = 0, 0, 0, 0, 0
 	p.sweepForwards()
 	p.sweepBackwards()
@@ -87,17 +87,17 @@ func (p *planner) plan(block *ir.Block) {
 
 func (p *planner) sweepForwards() {
 	// The budget is charged in advance for each run of instructions up to one that may jump.
-	var payer *node
+	var payer *Node
 	charged, jumped := 0, false
-	for index := range p.ops {
-		v, op := ir.Value(index), &p.ops[index]
+	for index := range p.Ops {
+		v, op := ir.Value(index), &p.Ops[index]
 		switch op.Kind {
 		case ir.Nop, ir.Const:
 			continue
 		case ir.Begin:
-			if finished := p.block.Points[op.Imm].Finished; finished >= charged {
-				if payer == nil || jumped && (!p.block.Trace || payer.charge >= traceCharge) {
-					payer, p.lastExit = &p.nodes[v], v
+			if finished := p.Block.Points[op.Imm].Finished; finished >= charged {
+				if payer == nil || jumped && (!p.Block.Trace || payer.charge >= traceCharge) {
+					payer, p.lastExit = &p.Nodes[v], v
 				}
 				jumped = false
 				payer.charge += int32(finished + 1 - charged)
@@ -110,8 +110,8 @@ func (p *planner) sweepForwards() {
 		case ir.Load, ir.Store:
 			p.planAccess(v, op)
 			if op.Kind == ir.Store {
-				p.nodes[op.Args[1]].uses++
-				p.nodes[op.Args[1]].isWritten = true
+				p.Nodes[op.Args[1]].uses++
+				p.Nodes[op.Args[1]].isWritten = true
 			}
 			continue
 		case ir.If:
@@ -120,7 +120,7 @@ func (p *planner) sweepForwards() {
 		case ir.EndIf:
 			outer := p.scopes[len(p.scopes)-1]
 			p.open, p.contents, p.scopes = p.open[:outer.open], p.contents[:outer.contents], p.scopes[:len(p.scopes)-1]
-			if p.lastExit, p.lastIf, p.stretch = v, v, outer.stretch; jumped && !p.block.Trace {
+			if p.lastExit, p.lastIf, p.stretch = v, v, outer.stretch; jumped && !p.Block.Trace {
 				p.stretch = v
 			}
 		case ir.Call:
@@ -132,7 +132,7 @@ func (p *planner) sweepForwards() {
 		}
 		for _, arg := range &op.Args {
 			if arg != ir.None {
-				p.nodes[arg].uses++
+				p.Nodes[arg].uses++
 			}
 		}
 	}
@@ -140,13 +140,13 @@ func (p *planner) sweepForwards() {
 
 func (p *planner) planCall(v ir.Value, op *ir.Op) {
 	p.lastExit = v + 1
-	helper := p.block.Helpers[op.Imm]
+	helper := p.Block.Helpers[op.Imm]
 	if float := helper.Float; float == nil {
 		p.lastHelper = v
 	} else if float.Op != ir.FloatFromSigned && float.Op != ir.FloatFromUnsigned {
 		for _, arg := range &op.Args {
 			if arg != ir.None {
-				p.nodes[arg].isFloat = true
+				p.Nodes[arg].IsFloat = true
 			}
 		}
 	}
@@ -162,13 +162,13 @@ func (p *planner) noteAccess(first ir.Slot, t ir.Type, v ir.Value) {
 // computed in the slot's own register.
 func (p *planner) planSet(set ir.Value, op *ir.Op) {
 	slot, v := ir.Slot(op.Imm), op.Args[0]
-	source, n := &p.ops[v], &p.nodes[v]
+	source, n := &p.Ops[v], &p.Nodes[v]
 	switch {
-	case n.stored || slot+source.Type.Slots() > ir.CPUSlots || source.Type != p.frame.word || source.Kind == ir.Const || source.Kind == ir.Get:
+	case n.stored || slot+source.Type.Slots() > ir.CPUSlots || source.Type != p.Frame.Word || source.Kind == ir.Const || source.Kind == ir.Get:
 	case n.addressed && n.uses == 0 && v > p.lastIf:
-		n.destination, n.movedTo = slot, set
+		n.Destination, n.movedTo = slot, set
 	case v >= p.lastExit && v > max(p.lastAccess[slot], p.lastAccess[slot+source.Type.Slots()-1]):
-		n.destination, p.nodes[set].movedTo = slot, v
+		n.Destination, p.Nodes[set].movedTo = slot, v
 	}
 	n.stored = true
 	p.noteAccess(slot, source.Type, set)

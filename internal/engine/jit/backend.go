@@ -1,11 +1,12 @@
-// Package amd64 is the back end that turns IR into x86-64 code. docs/engine.md has the reasons.
+// Package jit is the back end that turns IR into the host's code: all of it but the choice of
+// instructions, which is that of a Host. docs/engine.md has the reasons.
 //
 // Invariants:
 //   - Generated code touches only the arena, and never faults: every guest access is checked first.
 //   - It leaves only through a site, whose record lets Go make the State exact.
 //   - While Go runs, the pinned slots are in the State like all others.
 //   - Every jump that is linked to a block is on that block's list, so Remove can undo it.
-package amd64
+package jit
 
 import (
 	"goldrun/internal/engine/backend"
@@ -16,10 +17,9 @@ import (
 
 // Config tunes a Backend.
 type Config struct {
+	Host NewHost
 	// HotSlots are the CPU slots to keep in registers, most deserving first.
 	HotSlots []ir.Slot
-	// Features are the host's extensions that may be used.
-	Features native.Features
 	// CacheSize is the bytes of code, or 0 for DefaultCacheSize.
 	CacheSize int
 	// SamplePeriod is the mean number of instructions between two looks at what is running, or 0 for none.
@@ -35,14 +35,14 @@ type Backend struct {
 	words  ir.State
 	memory *memory.Memory
 	code   *native.Code
-	frame  *frame
+	frame  Frame
 	tables
 	blocks      []block // from 1, in the order of their code
 	byEntry     map[uint64]int32
 	bottom, top extent
 	exit        backend.Exit
 	meter
-	compiler compiler
+	compiler Compiler
 }
 
 // New returns a back end with no blocks. It fails on a host that cannot run generated code.
@@ -55,19 +55,18 @@ func New(arena *native.Arena, mem *memory.Memory, config Config) (*Backend, erro
 		return nil, err
 	}
 	b := &Backend{
-		arena: arena, words: arena.Words, memory: mem, code: code, frame: newFrame(arena.Word, config.HotSlots, config.Features),
-		tables: tables{sites: make([]site, 1)}, blocks: make([]block, 1), byEntry: map[uint64]int32{},
+		arena: arena, words: arena.Words, memory: mem, code: code, frame: Frame{Word: arena.Word, hot: config.HotSlots},
+		tables: tables{sites: make([]Site, 1)}, blocks: make([]block, 1), byEntry: map[uint64]int32{},
 		meter: meter{period: config.SamplePeriod},
 	}
-	b.compiler.frame, b.compiler.tables = b.frame, &b.tables
-	var routines assembler
-	b.frame.emitRoutines(&routines)
-	copy(code.Bytes, routines.code)
-	eighth := int32(config.CacheSize / 8)
-	b.bottom = extent{hot: routines.here(), side: 5 * eighth, cold: 6 * eighth, sites: 1}
-	b.top, b.left = b.bottom, &b.words[b.frame.savedAt[budgetLeft]]
+	c := &b.compiler
+	c.Frame, c.tables = &b.frame, &b.tables
+	c.host = config.Host(c, b.words)
+	code.Write(0, c.Hot.Code)
+	b.bottom = extent{room: b.emptySegment(0), sites: 1}
+	b.bottom.hot = c.Hot.Here()
+	b.top, b.left = b.bottom, &b.words[CellBudget]
 	b.scheduleSample()
-	prepareChoices(b.words)
 	b.forgetIndirect(0)
 	return b, nil
 }
@@ -82,11 +81,11 @@ func (b *Backend) Run(part uint32, budget int) *backend.Exit {
 		exit.Kind, exit.Part = backend.Missing, part
 		return exit
 	}
-	importFlags(words)
+	b.compiler.host.ImportFlags(words)
 	b.startRun(budget)
 	s := b.runFrom(start)
 
-	b.frame.exportFlags(words)
+	b.compiler.host.ExportFlags(words)
 	for i := range int32(s.deferredCount) {
 		b.deferred[s.firstDeferred+i].apply(words)
 	}
@@ -107,18 +106,18 @@ func (b *Backend) Run(part uint32, budget int) *backend.Exit {
 }
 
 // runFrom runs generated code until it reaches a site that only the engine can deal with.
-func (b *Backend) runFrom(target int32) *site {
-	for routine := b.frame.enter; ; {
+func (b *Backend) runFrom(target int32) *Site {
+	for routine := b.frame.Enter; ; {
 		number := int32(b.code.Enter(routine, target, b.arena))
 		s := &b.sites[number]
-		routine, target = b.frame.resume, s.resume
+		routine, target = b.frame.Resume, s.Resume
 		goesOn := false
 		switch s.kind {
 		case siteJump:
-			routine = b.frame.enter
+			routine = b.frame.Enter
 			target, goesOn = b.link(number)
 		case siteIndirect:
-			routine = b.frame.enter
+			routine = b.frame.Enter
 			target, goesOn = b.find(ir.Entry{Location: ir.Location{Address: ir.Address(s.value.read(b.words))}})
 		case siteBudget:
 			goesOn = b.topUp(s)
@@ -135,7 +134,7 @@ func (b *Backend) runFrom(target int32) *site {
 }
 
 // makeDirect reports whether a range that failed its check is direct after all, or can be made so.
-func (b *Backend) makeDirect(s *site) bool {
+func (b *Backend) makeDirect(s *Site) bool {
 	base := ir.Address(s.value.read(b.words))
 	address, size := base+ir.Address(s.low), ir.Address(s.size)
 	switch {
@@ -148,7 +147,7 @@ func (b *Backend) makeDirect(s *site) bool {
 	case !b.memory.PrepareWrite(address, size):
 		return false
 	}
-	if end := s.low + int64(size); -baseReach <= end && end < 4 {
+	if end := s.low + int64(size); -BaseReach <= end && end < 4 {
 		b.memory.PrepareWrite(base, 4) // so that the check passes next time
 	}
 	return true
@@ -157,11 +156,11 @@ func (b *Backend) makeDirect(s *site) bool {
 func (b *Backend) runHelper(c *call) {
 	words, seesFlags := b.words, c.helper.Effect == ir.OnAnything
 	if seesFlags {
-		b.frame.exportFlags(words)
+		b.compiler.host.ExportFlags(words)
 	}
 	result := c.helper.Func(b.arena.State, c.args[0].read(words), c.args[1].read(words), c.args[2].read(words))
 	if seesFlags {
-		importFlags(words)
+		b.compiler.host.ImportFlags(words)
 	}
 	if c.result != 0 {
 		words.Set64(c.result, result)

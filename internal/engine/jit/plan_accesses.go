@@ -1,20 +1,25 @@
-package amd64
+package jit
 
 import (
 	"goldrun/internal/engine/memory"
 	"goldrun/internal/ir"
 )
 
-// check is one test of the page limits, for all accesses near the one that it comes before.
-type check struct {
+// Check is one test of the page limits, for all accesses near the one that it comes before.
+type Check struct {
 	root        ir.Value // what all their addresses are constants away from; None for 0
-	origin      int64    // the first access's base, from root
-	low, high   int64    // the bytes covered, from root
-	alignment   uint8    // a mask of bits that must be clear
-	alignedAt   int64    // in this address, from root
+	Origin      int64    // the first access's base, from root
+	Low, High   int64    // the bytes covered, from root
+	Alignment   uint8    // a mask of bits that must be clear
+	AlignedAt   int64    // in this address, from root
 	reads       bool
-	writes      bool
+	Writes      bool
 	at, stretch ir.Value // its own operation, and the planner's stretch there
+}
+
+// IsWithinPage reports whether the range cannot cross into another page, if it is aligned.
+func (c *Check) IsWithinPage() bool {
+	return c.High-c.Low == 1 || c.High-c.Low == int64(c.Alignment)+1 && c.AlignedAt == c.Low
 }
 
 const (
@@ -27,11 +32,11 @@ const (
 
 // asSum takes apart a value plus a small constant.
 func (p *planner) asSum(v ir.Value) (base ir.Value, offset int32, ok bool) {
-	op := &p.ops[v]
-	if op.Kind != ir.Add || p.ops[op.Args[1]].Kind != ir.Const {
+	op := &p.Ops[v]
+	if op.Kind != ir.Add || p.Ops[op.Args[1]].Kind != ir.Const {
 		return v, 0, false
 	}
-	distance := op.Type.Signed(p.ops[op.Args[1]].Imm)
+	distance := op.Type.Signed(p.Ops[op.Args[1]].Imm)
 	if distance < -maxOffset || distance > maxOffset {
 		return v, 0, false
 	}
@@ -42,7 +47,7 @@ func (p *planner) asSum(v ir.Value) (base ir.Value, offset int32, ok bool) {
 func (p *planner) rootOf(v ir.Value) (root ir.Value, distance int64) {
 	for {
 		base, offset, isSum := p.asSum(v)
-		switch same := p.nodes[v].sameAs; {
+		switch same := p.Nodes[v].SameAs; {
 		case isSum:
 			v, distance = base, distance+int64(offset)
 		case same != 0:
@@ -78,7 +83,7 @@ func (p *planner) followContents(v ir.Value, op *ir.Op, root ir.Value, low int64
 		for i := len(recent) - 1; i >= 0; i-- {
 			old := &recent[i]
 			if old.root == root && old.low == own.low && old.high == own.high && old.since >= max(p.lastHelper, p.contentsFloor) {
-				p.nodes[v].sameAs, p.nodes[old.value].wantedUntil = old.value, v
+				p.Nodes[v].SameAs, p.Nodes[old.value].wantedUntil = old.value, v
 				break
 			}
 		}
@@ -89,44 +94,44 @@ func (p *planner) followContents(v ir.Value, op *ir.Op, root ir.Value, low int64
 }
 
 func (p *planner) planAccess(v ir.Value, op *ir.Op) {
-	n, address, access := &p.nodes[v], op.Args[0], ir.Access(op.Imm)
-	own := check{root: ir.None, reads: op.Kind == ir.Load, writes: op.Kind == ir.Store, at: v, stretch: p.stretch}
-	if p.ops[address].Kind == ir.Const && p.ops[address].Imm>>ir.AddressBits == 0 {
-		n.base, own.low = ir.None, int64(p.ops[address].Imm)
+	n, address, access := &p.Nodes[v], op.Args[0], ir.Access(op.Imm)
+	own := Check{root: ir.None, reads: op.Kind == ir.Load, Writes: op.Kind == ir.Store, at: v, stretch: p.stretch}
+	if p.Ops[address].Kind == ir.Const && p.Ops[address].Imm>>ir.AddressBits == 0 {
+		n.Base, own.Low = ir.None, int64(p.Ops[address].Imm)
 	} else {
-		n.base = address
-		if !p.nodes[address].stored {
-			n.base, n.offset, p.nodes[address].addressed = p.asSum(address)
+		n.Base = address
+		if !p.Nodes[address].stored {
+			n.Base, n.Offset, p.Nodes[address].addressed = p.asSum(address)
 		}
-		p.nodes[n.base].uses++
-		own.root, own.origin = p.rootOf(n.base)
-		own.low = own.origin + int64(n.offset)
+		p.Nodes[n.Base].uses++
+		own.root, own.Origin = p.rootOf(n.Base)
+		own.Low = own.Origin + int64(n.Offset)
 	}
-	own.high = own.low + int64(access.Size())
+	own.High = own.Low + int64(access.Size())
 	if access&ir.Aligned != 0 {
-		own.alignment, own.alignedAt = uint8(min(access.Size(), 4)-1), own.low
+		own.Alignment, own.AlignedAt = uint8(min(access.Size(), 4)-1), own.Low
 	}
 
-	p.followContents(v, op, own.root, own.low)
+	p.followContents(v, op, own.root, own.Low)
 
 	for i := len(p.open) - 1; i >= max(0, len(p.open)-maxSearch); i-- {
-		if earlier := &p.checks[p.open[i]]; earlier.at > p.lastHelper && earlier.absorb(&own) {
+		if earlier := &p.Checks[p.open[i]]; earlier.at > p.lastHelper && earlier.absorb(&own) {
 			return
 		}
 	}
-	p.open, p.checks = append(p.open, int32(len(p.checks))), append(p.checks, own)
-	n.check, p.lastExit = int32(len(p.checks)), v
+	p.open, p.Checks = append(p.open, int32(len(p.Checks))), append(p.Checks, own)
+	n.Check, p.lastExit = int32(len(p.Checks)), v
 }
 
 // absorb widens a check to cover a later one, unless that is likely to make it fail needlessly.
-func (c *check) absorb(later *check) bool {
+func (c *Check) absorb(later *Check) bool {
 	if c.root != later.root {
 		return false
 	}
-	low, high := min(c.low, later.low), max(c.high, later.high)
-	if later.origin != c.origin {
+	low, high := min(c.Low, later.Low), max(c.High, later.High)
+	if later.Origin != c.Origin {
 		// With the other base inside the range, adding to it cannot wrap either.
-		low, high = min(low, later.origin), max(high, later.origin)
+		low, high = min(low, later.Origin), max(high, later.Origin)
 	}
 	certain := c.stretch == later.stretch
 	switch {
@@ -134,14 +139,14 @@ func (c *check) absorb(later *check) bool {
 		return false
 	case c.root == ir.None && low/memory.PageSize != (high-1)/memory.PageSize:
 		return false
-	case later.writes && !c.writes && !certain:
+	case later.Writes && !c.Writes && !certain:
 		return false
-	case later.alignment == 0:
-	case c.alignment == 0 && certain:
-		c.alignment, c.alignedAt = later.alignment, later.alignedAt
-	case later.alignment > c.alignment || (later.alignedAt-c.alignedAt)&int64(later.alignment) != 0:
+	case later.Alignment == 0:
+	case c.Alignment == 0 && certain:
+		c.Alignment, c.AlignedAt = later.Alignment, later.AlignedAt
+	case later.Alignment > c.Alignment || (later.AlignedAt-c.AlignedAt)&int64(later.Alignment) != 0:
 		return false
 	}
-	c.low, c.high, c.reads, c.writes = low, high, c.reads || later.reads, c.writes || later.writes
+	c.Low, c.High, c.reads, c.Writes = low, high, c.reads || later.reads, c.Writes || later.Writes
 	return true
 }

@@ -1,6 +1,8 @@
-package amd64
+package jit
 
 import (
+	"cmp"
+
 	"goldrun/internal/engine/native"
 	"goldrun/internal/ir"
 )
@@ -8,9 +10,12 @@ import (
 // The cache is a stack of blocks. A removed block gives its room back once all above it are
 // removed too, which is the usual fate of the blocks of a mutant.
 
+// room is where the next block's three parts can go.
+type room struct{ hot, side, cold int32 }
+
 // extent is how full the cache and each table are.
 type extent struct {
-	hot, side, cold               int32
+	room
 	sites, deferred, calls, traps int32
 }
 
@@ -25,18 +30,46 @@ type block struct {
 // blockAlignment keeps a short loop within one line of the host's instruction cache more often.
 const blockAlignment = 16
 
+// A block lies within one segment, so that its conditional jumps reach all its parts.
+func (b *Backend) segmentSize() int32 {
+	size := int32(b.code.Size())
+	return min(size, cmp.Or(b.compiler.Frame.Reach, size))
+}
+
+// emptySegment returns where the three parts of the segment at a position start.
+func (b *Backend) emptySegment(position int32) room {
+	size := b.segmentSize()
+	start := position / size * size
+	return room{start, start + size/8*5, start + size/8*6}
+}
+
+// place compiles a block and writes it to the cache, if it fits in the segment.
+func (b *Backend) place(source *ir.Block, at room) (code int32, fits bool) {
+	c, parts := &b.compiler, b.emptySegment(at.hot)
+	end := parts.hot + b.segmentSize()
+	code = (at.hot + blockAlignment - 1) &^ (blockAlignment - 1)
+	c.HasFloors = b.memory.HasFloors()
+	fits = c.compile(source, code, at.side, at.cold) && int(end) <= b.code.Size()
+	if !fits || c.Hot.Here() > parts.side || c.side.Here() > parts.cold || c.Cold.Here() > end {
+		b.shrink(b.top)
+		return 0, false
+	}
+	b.code.Write(code, c.Hot.Code)
+	b.code.Write(at.side, c.side.Code)
+	b.code.Write(at.cold, c.Cold.Code)
+	b.top = extent{room{c.Hot.Here(), c.side.Here(), c.Cold.Here()}, int32(len(b.sites)), int32(len(b.deferred)), int32(len(b.calls)), int32(len(b.traps))}
+	return code, true
+}
+
 func (b *Backend) Add(source *ir.Block) bool {
-	c, start := &b.compiler, b.top
-	c.hasFloors = b.memory.HasFloors()
-	code := (start.hot + blockAlignment - 1) &^ (blockAlignment - 1)
-	if !c.compile(source, code, start.side, start.cold) || c.here() > b.bottom.side || c.side.here() > b.bottom.cold || int(c.cold.here()) > len(b.code.Bytes) {
-		b.shrink(start)
+	start := b.top
+	code, fits := b.place(source, start.room)
+	if !fits {
+		code, fits = b.place(source, b.emptySegment(start.hot+b.segmentSize()))
+	}
+	if !fits {
 		return false
 	}
-	copy(b.code.Bytes[code:], c.code)
-	copy(b.code.Bytes[start.side:], c.side.code)
-	copy(b.code.Bytes[start.cold:], c.cold.code)
-	b.top = extent{c.here(), c.side.here(), c.cold.here(), int32(len(b.sites)), int32(len(b.deferred)), int32(len(b.calls)), int32(len(b.traps))}
 	b.byEntry[source.Entry.Key()] = int32(len(b.blocks))
 	b.blocks = append(b.blocks, block{entry: source.Entry, start: start, code: code})
 	// Linking now spares the host a change to code that it has begun to run.
@@ -72,7 +105,7 @@ func (b *Backend) Remove(entry ir.Entry) {
 	}
 	for number := gone.incoming; number != 0; number = b.sites[number].next {
 		s := &b.sites[number]
-		aim(b.code.Bytes, s.resume, s.stub)
+		b.compiler.host.Link(b.code, s, s.Stub)
 		s.index = 0
 	}
 	gone.removed = true
@@ -100,12 +133,12 @@ func (b *Backend) link(number int32) (code int32, found bool) {
 	target := &b.blocks[s.index]
 	s.previous, s.next = 0, target.incoming
 	b.sites[s.next].previous, target.incoming = number, number
-	aim(b.code.Bytes, s.resume, target.code)
+	b.compiler.host.Link(b.code, s, target.code)
 	return target.code, true
 }
 
 // unlist takes a jump off its target's list. Site 0 soaks up the writes at either end.
-func (b *Backend) unlist(s *site) {
+func (b *Backend) unlist(s *Site) {
 	b.sites[s.next].previous, b.sites[s.previous].next = s.previous, s.next
 	if s.previous == 0 {
 		b.blocks[s.index].incoming = s.next

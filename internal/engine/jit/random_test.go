@@ -1,15 +1,20 @@
-package amd64
+package jit_test
 
 import (
 	"flag"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"golang.org/x/arch/arm64/arm64asm"
 	"golang.org/x/arch/x86/x86asm"
 
+	"goldrun/internal/engine/amd64"
+	"goldrun/internal/engine/arm64"
 	"goldrun/internal/engine/backend"
+	"goldrun/internal/engine/jit"
 	"goldrun/internal/engine/native"
 	"goldrun/internal/engine/optimize"
 	"goldrun/internal/ir"
@@ -18,27 +23,41 @@ import (
 
 var seeds = flag.Uint64("seeds", 2500, "the number of random programs for each configuration")
 
-func newRig(t testing.TB, word ir.Type, config Config) (*irtest.Rig, *Backend) {
+func newRig(t testing.TB, word ir.Type, config jit.Config) (*irtest.Rig, *jit.Backend) {
+	if config.Host == nil {
+		config.Host = host(native.Features{})
+	}
 	rig := irtest.NewRig(t, word)
-	jit, err := New(rig.Arena, rig.Memory, config)
+	generated, err := jit.New(rig.Arena, rig.Memory, config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { jit.Close() })
-	rig.Backend = jit
-	return rig, jit
+	t.Cleanup(func() { generated.Close() })
+	rig.Backend = generated
+	return rig, generated
+}
+
+func host(features native.Features) jit.NewHost {
+	if runtime.GOARCH == "arm64" {
+		return arm64.New
+	}
+	return amd64.With(features)
 }
 
 // listing disassembles the latest block.
-func listing(b *Backend) string {
+func listing(b *jit.Backend) string {
 	var text strings.Builder
-	for at := int(b.blocks[len(b.blocks)-1].code); at < int(b.top.hot); {
-		inst, err := x86asm.Decode(b.code.Bytes[at:], 64)
-		if err != nil {
-			break
+	for at, code := b.Latest(); len(code) > 0; {
+		size, words := 4, ""
+		if runtime.GOARCH == "arm64" {
+			inst, _ := arm64asm.Decode(code)
+			words = arm64asm.GNUSyntax(inst)
+		} else {
+			inst, _ := x86asm.Decode(code, 64)
+			size, words = max(inst.Len, 1), x86asm.IntelSyntax(inst, uint64(at), nil)
 		}
-		fmt.Fprintf(&text, "%5x %s\n", at, x86asm.IntelSyntax(inst, uint64(at), nil))
-		at += inst.Len
+		fmt.Fprintf(&text, "%5x %s\n", at, words)
+		at, code = at+int32(size), code[size:]
 	}
 	return text.String()
 }
@@ -76,17 +95,17 @@ func TestRandomBlocksMatchTheInterpreter(t *testing.T) {
 	const address = 0x100
 	for name, host := range map[string]struct {
 		word ir.Type
-		Config
+		jit.Config
 	}{
-		"all pinned, all features":          {ir.I32, Config{HotSlots: []ir.Slot{4, 5, 6, 7, 9, 10, 12, 15, ir.CPUSlots - 1}, Features: native.HostFeatures()}},
-		"few pinned, plain SSE2":            {ir.I32, Config{HotSlots: []ir.Slot{5, 8}}},
-		"64 bits, all pinned, all features": {ir.I64, Config{HotSlots: []ir.Slot{4, 6, 8, 10, 14, 20, 22, 24, ir.CPUSlots - 2}, Features: native.HostFeatures()}},
-		"64 bits, few pinned, plain SSE2":   {ir.I64, Config{HotSlots: []ir.Slot{6, 12}}},
+		"all pinned, all features":          {ir.I32, jit.Config{HotSlots: []ir.Slot{4, 5, 6, 7, 9, 10, 12, 15, ir.CPUSlots - 1}, Host: host(native.HostFeatures())}},
+		"few pinned, no features":           {ir.I32, jit.Config{HotSlots: []ir.Slot{5, 8}}},
+		"64 bits, all pinned, all features": {ir.I64, jit.Config{HotSlots: []ir.Slot{4, 6, 8, 10, 14, 20, 22, 24, ir.CPUSlots - 2}, Host: host(native.HostFeatures())}},
+		"64 bits, few pinned, no features":  {ir.I64, jit.Config{HotSlots: []ir.Slot{6, 12}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			word, config := host.word, host.Config
 			reference := irtest.NewRig(t, word)
-			rig, jit := newRig(t, word, config)
+			rig, generated := newRig(t, word, config)
 			optimizer := optimize.Optimizer{Constant: rig.Memory.Constant}
 			complete, runs := 0, 0
 			for seed := range *seeds {
@@ -96,13 +115,13 @@ func TestRandomBlocksMatchTheInterpreter(t *testing.T) {
 					optimizer.Off = optimize.Passes(seed%3-1) * optimize.Passes(g.Uint32())
 					optimizer.Run(block)
 				}
-				jit.Clear()
-				jit.Add(block)
+				generated.Clear()
+				generated.Add(block)
 				for attempt := range uint64(4) {
 					budget := block.Length - g.IntN(block.Length)*int(attempt/3)
 					reset := func(rig *irtest.Rig) { irtest.NewGenerator(word, seed<<8|attempt).Randomize(address, rig) }
 					reset(rig)
-					got := *jit.Run(0, budget)
+					got := *generated.Run(0, budget)
 					if got.Kind == backend.Missing || got.Kind == backend.Trapped {
 						complete++
 					} else if got.Kind == backend.OverBudget && rig.Arena.State.Location().Address == address && got.Finished > 0 {
@@ -110,7 +129,7 @@ func TestRandomBlocksMatchTheInterpreter(t *testing.T) {
 					}
 					runs++
 					if problem := compareRun(reference, rig, reset, block, got, budget); problem != "" {
-						t.Fatalf("seed %d, budget %d: exit %+v: %s\n%v\n%s", seed, budget, got, problem, block, listing(jit))
+						t.Fatalf("seed %d, budget %d: exit %+v: %s\n%v\n%s", seed, budget, got, problem, block, listing(generated))
 					}
 				}
 			}

@@ -1,13 +1,13 @@
-package amd64
+package jit
 
 import "goldrun/internal/ir"
 
-// isFusedTest reports whether an operation computes its test by itself.
-func (p *planner) isFusedTest(test, user ir.Value) bool {
-	if p.ops[test].Kind != ir.Condition {
-		return p.ops[test].Kind == ir.Compare
+// IsFusedTest reports whether an operation computes its test by itself.
+func (p *planner) IsFusedTest(test, user ir.Value) bool {
+	if p.Ops[test].Kind != ir.Condition {
+		return p.Ops[test].Kind == ir.Compare
 	}
-	for _, op := range p.ops[test+1 : user] {
+	for _, op := range p.Ops[test+1 : user] {
 		if op.Kind != ir.Nop && op.Kind != ir.Const && op.Kind != ir.Get {
 			return false
 		}
@@ -15,18 +15,18 @@ func (p *planner) isFusedTest(test, user ir.Value) bool {
 	return true
 }
 
-// addsCarry reports whether an Add's second argument can come straight from the host's carry flag.
-func (p *planner) addsCarry(add ir.Value) bool {
-	carry := p.ops[add].Args[1]
-	return p.isFusedTest(carry, add) && ir.Cond(p.ops[carry].Imm).Reads() == ir.FlagC
+// AddsCarry reports whether an Add's second argument can come straight from the host's carry flag.
+func (p *planner) AddsCarry(add ir.Value) bool {
+	carry := p.Ops[add].Args[1]
+	return p.IsFusedTest(carry, add) && ir.Cond(p.Ops[carry].Imm).Reads() == ir.FlagC
 }
 
-// scaledIndex finds the argument of an Add that is a small left shift with no other user.
-func (p *planner) scaledIndex(add *ir.Op) (base, index ir.Value, shift uint8, ok bool) {
+// ScaledIndex finds the argument of an Add that is a small left shift with no other user.
+func (p *planner) ScaledIndex(add *ir.Op) (base, index ir.Value, shift uint8, ok bool) {
 	for i, arg := range add.Args[:2] {
-		op := &p.ops[arg]
-		if op.Kind == ir.Shl && p.nodes[arg].uses == 1 && p.ops[op.Args[1]].Kind == ir.Const && p.ops[op.Args[1]].Imm <= 3 {
-			return add.Args[1-i], op.Args[0], uint8(p.ops[op.Args[1]].Imm), true
+		op := &p.Ops[arg]
+		if op.Kind == ir.Shl && p.Nodes[arg].uses == 1 && p.Ops[op.Args[1]].Kind == ir.Const && p.Ops[op.Args[1]].Imm <= 3 {
+			return add.Args[1-i], op.Args[0], uint8(p.Ops[op.Args[1]].Imm), true
 		}
 	}
 	return ir.None, ir.None, 0, false
@@ -35,15 +35,15 @@ func (p *planner) scaledIndex(add *ir.Op) (base, index ir.Value, shift uint8, ok
 func (p *planner) use(user ir.Value, values ...ir.Value) {
 	for _, v := range values {
 		if v != ir.None {
-			p.nodes[v].lastUse = max(p.nodes[v].lastUse, user)
+			p.Nodes[v].LastUse = max(p.Nodes[v].LastUse, user)
 		}
 	}
 }
 
 // flagNeeds is who needs the flags that hold at some place in the block.
 type flagNeeds struct {
-	// inCells is the flags that generated code reads from the cells, here or in another block.
-	inCells ir.Flags
+	// stored is the flags that generated code reads from where the host keeps them, here or in another block.
+	stored ir.Flags
 	// lastExit is, for each flag, the last unlikely exit that sees it.
 	lastExit [4]ir.Value
 }
@@ -61,15 +61,15 @@ func (p *planner) sweepBackwards() {
 	// overwrittenBy has the next Set of each slot. It hides an earlier one if no exit comes between.
 	var overwrittenBy [ir.CPUSlots]ir.Value
 	nextExit := ir.Value(0)
-	for v := ir.Value(len(p.ops) - 1); v >= 0; v-- {
-		op, n := &p.ops[v], &p.nodes[v]
-		if n.check != 0 || n.charge != 0 || op.Kind >= ir.If && op.Kind != ir.Begin {
+	for v := ir.Value(len(p.Ops) - 1); v >= 0; v-- {
+		op, n := &p.Ops[v], &p.Nodes[v]
+		if n.Check != 0 || n.charge != 0 || op.Kind >= ir.If && op.Kind != ir.Begin {
 			nextExit = v
 		}
 		switch op.Kind {
 		case ir.Nop, ir.Const:
 		case ir.Get:
-			for slot := ir.Slot(op.Imm) + 1 - p.frame.word.Slots(); slot < min(ir.Slot(op.Imm)+op.Type.Slots(), ir.CPUSlots); slot++ {
+			for slot := ir.Slot(op.Imm) + 1 - p.Frame.Word.Slots(); slot < min(ir.Slot(op.Imm)+op.Type.Slots(), ir.CPUSlots); slot++ {
 				overwrittenBy[slot] = 0
 			}
 		case ir.Begin:
@@ -77,7 +77,7 @@ func (p *planner) sweepBackwards() {
 				needs.unlikelyExit(v)
 			}
 		case ir.Set:
-			if slot := ir.Slot(op.Imm); slot < ir.CPUSlots && p.ops[op.Args[0]].Type == p.frame.word {
+			if slot := ir.Slot(op.Imm); slot < ir.CPUSlots && p.Ops[op.Args[0]].Type == p.Frame.Word {
 				if later := overwrittenBy[slot]; later != 0 && later < nextExit {
 					p.dropSet(v)
 				}
@@ -89,8 +89,8 @@ func (p *planner) sweepBackwards() {
 		case ir.FlagsAdd, ir.FlagsSub, ir.FlagsAddCarry, ir.FlagsResult, ir.SetFlag:
 			p.planFlags(v, &needs, depth > 0)
 		case ir.Load, ir.Store:
-			p.use(v, n.base, op.Args[1])
-			if n.check != 0 {
+			p.use(v, n.Base, op.Args[1])
+			if n.Check != 0 {
 				needs.unlikelyExit(v)
 			}
 		case ir.If:
@@ -100,24 +100,24 @@ func (p *planner) sweepBackwards() {
 			depth++
 		case ir.Call:
 			p.use(v, op.Args[:]...)
-			if p.block.Helpers[op.Imm].Effect == ir.OnAnything {
-				needs.inCells = ir.AllFlags
+			if p.Block.Helpers[op.Imm].Effect == ir.OnAnything {
+				needs.stored = ir.AllFlags
 			}
 		case ir.Jump, ir.JumpIndirect:
 			p.use(v, op.Args[0])
-			if depth > 0 && p.block.Trace {
+			if depth > 0 && p.Block.Trace {
 				needs.unlikelyExit(v)
 			} else {
-				needs.inCells = ir.AllFlags
+				needs.stored = ir.AllFlags
 			}
 		case ir.Trap:
 			if p.use(v, op.Args[0]); depth > 0 {
 				needs.unlikelyExit(v)
 			} else {
-				needs.inCells = ir.AllFlags
+				needs.stored = ir.AllFlags
 			}
 		default:
-			if n.lastUse != 0 || n.destination != 0 {
+			if n.LastUse != 0 || n.Destination != 0 {
 				p.useArguments(v, &needs)
 			}
 		}
@@ -126,32 +126,32 @@ func (p *planner) sweepBackwards() {
 
 // dropSet leaves out a Set, unless a pinned register is as good a place as any for its value.
 func (p *planner) dropSet(set ir.Value) {
-	op, n := &p.ops[set], &p.nodes[set]
-	source := &p.nodes[op.Args[0]]
+	op, n := &p.Ops[set], &p.Nodes[set]
+	source := &p.Nodes[op.Args[0]]
 	isDestination := n.movedTo != 0 || source.movedTo == set
-	if source.lastUse != 0 && p.frame.pinned[op.Imm] != noRegister && isDestination {
+	if source.LastUse != 0 && p.Frame.Pinned[op.Imm] != NoRegister && isDestination {
 		return
 	}
 	if n.isDead = true; isDestination {
-		source.destination, source.movedTo = 0, 0
+		source.Destination, source.movedTo = 0, 0
 	}
 }
 
 func (p *planner) useArguments(v ir.Value, needs *flagNeeds) {
-	op, user := &p.ops[v], max(v, p.nodes[v].movedTo)
+	op, user := &p.Ops[v], max(v, p.Nodes[v].movedTo)
 	switch op.Kind {
 	case ir.Select:
 		p.useTest(v, op.Args[0], needs)
 		p.use(v, op.Args[1], op.Args[2])
 		return
 	case ir.Condition:
-		needs.inCells |= ir.Cond(op.Imm).Reads()
+		needs.stored |= ir.Cond(op.Imm).Reads()
 	case ir.Add:
-		if base, index, _, ok := p.scaledIndex(op); ok {
+		if base, index, _, ok := p.ScaledIndex(op); ok {
 			p.use(user, base, index)
 			return
 		}
-		if p.addsCarry(v) {
+		if p.AddsCarry(v) {
 			p.use(v, op.Args[0])
 			p.useTest(v, op.Args[1], needs)
 			return
@@ -161,57 +161,57 @@ func (p *planner) useArguments(v ir.Value, needs *flagNeeds) {
 }
 
 func (p *planner) useTest(user, test ir.Value, needs *flagNeeds) {
-	switch op := &p.ops[test]; {
-	case !p.isFusedTest(test, user):
+	switch op := &p.Ops[test]; {
+	case !p.IsFusedTest(test, user):
 		p.use(user, test)
 	case op.Kind == ir.Condition:
-		needs.inCells |= ir.Cond(op.Imm).Reads()
+		needs.stored |= ir.Cond(op.Imm).Reads()
 	default:
 		p.use(user, op.Args[0], op.Args[1])
 	}
 }
 
 func (p *planner) planFlags(v ir.Value, needs *flagNeeds, conditional bool) {
-	op := &p.ops[v]
+	op := &p.Ops[v]
 	written, user := ir.Flags(op.Imm), v
 	if conditional {
 		// Both paths must leave the flags in the same form.
-		needs.inCells = ir.AllFlags
+		needs.stored = ir.AllFlags
 		p.useForFlags(v, op)
 		return
 	}
-	p.nodes[v].deferred = needs.inCells&written == 0
+	p.Nodes[v].deferred = needs.stored&written == 0
 	for flag := range needs.lastExit {
 		if written&flagAt(flag) != 0 {
-			if p.nodes[v].deferred {
+			if p.Nodes[v].deferred {
 				user = max(user, needs.lastExit[flag])
 			}
 			needs.lastExit[flag] = 0
 		}
 	}
-	if !p.nodes[v].deferred {
-		needs.inCells = ir.AllFlags // what is deferred must be newer than all that is stored
+	if !p.Nodes[v].deferred {
+		needs.stored = ir.AllFlags // what is deferred must be newer than all that is stored
 	}
-	needs.inCells &^= written
-	if !p.nodes[v].deferred || user != v {
+	needs.stored &^= written
+	if !p.Nodes[v].deferred || user != v {
 		p.useForFlags(user, op)
 	}
 }
 
 func (p *planner) useForFlags(user ir.Value, op *ir.Op) {
 	if op.Kind == ir.SetFlag {
-		word, _ := p.asBit(op.Args[0])
+		word, _ := p.AsBit(op.Args[0])
 		p.use(user, word)
 	} else {
 		p.use(user, op.Args[:]...)
 	}
 }
 
-// asBit finds the word that a truth value is one bit of, if only the truth value itself.
-func (p *planner) asBit(truth ir.Value) (word ir.Value, bit uint8) {
+// AsBit finds the word that a truth value is one bit of, if only the truth value itself.
+func (p *planner) AsBit(truth ir.Value) (word ir.Value, bit uint8) {
 	withConstant := func(v ir.Value, kind ir.Kind) (ir.Value, uint64, bool) {
-		if op := &p.ops[v]; op.Kind == kind && p.ops[op.Args[1]].Kind == ir.Const {
-			return op.Args[0], p.ops[op.Args[1]].Imm, true
+		if op := &p.Ops[v]; op.Kind == kind && p.Ops[op.Args[1]].Kind == ir.Const {
+			return op.Args[0], p.Ops[op.Args[1]].Imm, true
 		}
 		return v, 0, false
 	}
