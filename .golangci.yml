@@ -15,13 +15,14 @@ linters:
           # Only a guest's own folders name it, and the few files that pick one.
           files:
             - "!$test"
-            - "!**/internal/isa/{arm32,riscv,guests}/**"
+            - "!**/internal/isa/{arm32,arm64,riscv,guests}/**"
             - "!**/internal/machine/linux/**"
             - "!**/internal/machine/baremetal/cpu.go"
             - "!**/internal/machine/baremetal/{armtrap,classic,cortexm,rv32}/**"
-            - "!**/internal/emutest/{aarch32,rv32,arches}/**"
+            - "!**/internal/emutest/{aarch32,aarch64,rv32,arches}/**"
           deny:
             - {pkg: goldrun/internal/isa/arm32, desc: go through the contract in package isa}
+            - {pkg: goldrun/internal/isa/arm64, desc: go through the contract in package isa}
             - {pkg: goldrun/internal/isa/riscv, desc: go through the contract in package isa}
         ir:
           files: ["**/internal/ir/**", "**/internal/engine/{interp,amd64,optimize}/**", "!$test"]

@@ -6,23 +6,27 @@ import (
 
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm32"
+	"goldrun/internal/isa/arm64"
 	"goldrun/internal/isa/riscv"
 )
 
 // What messages say of the guests.
 const (
-	Names     = "32-bit ARM and RISC-V"
-	Compilers = "arm-none-eabi-gcc, arm-linux-gnueabihf-gcc or riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32"
+	Names     = "32-bit ARM, AArch64 and 32-bit RISC-V"
+	Compilers = "arm-none-eabi-gcc, arm-linux-gnueabihf-gcc, aarch64-linux-gnu-gcc or riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32"
 )
 
 // Classes has the machines that there is a guest for, and the class of their files.
-var Classes = map[elf.Machine]elf.Class{elf.EM_ARM: elf.ELFCLASS32, elf.EM_RISCV: elf.ELFCLASS32}
+var Classes = map[elf.Machine]elf.Class{elf.EM_ARM: elf.ELFCLASS32, elf.EM_AARCH64: elf.ELFCLASS64, elf.EM_RISCV: elf.ELFCLASS32}
 
 // ForFile returns the instruction set that a file and the flags in its header promise. An error
 // completes a sentence about the file.
 func ForFile(file *elf.File, flags uint32) (isa.Arch, error) {
-	if file.Machine == elf.EM_RISCV {
+	switch file.Machine {
+	case elf.EM_RISCV:
 		return riscv.ForFile(file, flags)
+	case elf.EM_AARCH64:
+		return arm64.NewArch(), nil
 	}
 	return arm32.ForFile(file, flags), nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
 	"goldrun/internal/isa/riscv"
@@ -27,6 +28,9 @@ func cpuNames() string { return strings.Join(CPUs(), ", ") }
 // chooseChip is the one place that knows all the cores.
 func chooseChip(config *machine.Config) (core.Chip, error) {
 	object := config.Program
+	if object.Arch.Convention().Word != ir.I32 {
+		return nil, fmt.Errorf("%s is 64-bit firmware, and goldrun runs 64-bit programs only for Linux; link its tests with aarch64-linux-gnu-gcc", object.Path)
+	}
 	if config.CPU == "" && object.BytesOnly() {
 		return nil, fmt.Errorf("%s does not say which CPU it is for; give the ELF file that it was made from with --debug-file, or name the CPU with --cpu (%s)",
 			object.Path, cpuNames())

@@ -49,11 +49,15 @@ func (f registerFile) describe(linux bool) string {
 }
 
 func (r *register) digits() string {
-	return hex.EncodeToString(binary.LittleEndian.AppendUint64(nil, r.Get())[:r.Size])
+	value := binary.LittleEndian.AppendUint64(nil, r.Get())
+	if r.GetUpper != nil {
+		value = binary.LittleEndian.AppendUint64(value, r.GetUpper())
+	}
+	return hex.EncodeToString(value[:r.Size])
 }
 
 func (r *register) setDigits(digits string) bool {
-	var value [8]byte
+	var value [16]byte
 	if len(digits) != 2*r.Size {
 		return false
 	}
@@ -61,6 +65,9 @@ func (r *register) setDigits(digits string) bool {
 		return false
 	}
 	r.Set(binary.LittleEndian.Uint64(value[:]))
+	if r.SetUpper != nil {
+		r.SetUpper(binary.LittleEndian.Uint64(value[8:]))
+	}
 	return true
 }
 

@@ -151,9 +151,9 @@ func outcome(ok bool) string {
 // parseSpan reads "ADDRESS,LENGTH" in hex.
 func parseSpan(text string) (address, length ir.Address, ok bool) {
 	first, second, _ := strings.Cut(text, ",")
-	start, startErr := strconv.ParseUint(first, 16, 32)
+	start, startErr := strconv.ParseUint(first, 16, 64)
 	size, sizeErr := strconv.ParseUint(second, 16, 32)
-	return ir.Address(start), ir.Address(size), startErr == nil && sizeErr == nil && start+size <= 1<<32
+	return ir.Address(start), ir.Address(size), startErr == nil && sizeErr == nil && start+size >= start
 }
 
 // transfer answers a request for a part of an object.

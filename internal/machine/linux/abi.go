@@ -8,6 +8,7 @@ import (
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm32"
+	"goldrun/internal/isa/arm64"
 	"goldrun/internal/machine"
 	"goldrun/internal/program"
 )
@@ -77,6 +78,8 @@ func architectureOf(config *machine.Config) (architecture, error) {
 	switch config.Program.Arch.(type) {
 	case *arm32.Arch:
 		return armArchitecture(config.CPU)
+	case *arm64.Arch:
+		return aarch64Architecture(config.CPU)
 	}
 	return architecture{}, fmt.Errorf("%s is a Linux program, which goldrun runs only for ARM and AArch64; link its tests as firmware, as with --specs=picolibc.specs",
 		config.Program.Path)

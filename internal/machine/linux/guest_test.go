@@ -2,12 +2,14 @@ package linux
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,6 +26,8 @@ const (
 	armhfDynamic = "arm-linux-gnueabihf-gcc -O1 -w"
 	armelStatic  = "arm-linux-gnueabi-gcc -O1 -w -static"
 	armelDynamic = "arm-linux-gnueabi-gcc -O1 -w -no-pie"
+	arm64Static  = "aarch64-linux-gnu-gcc -O1 -w -static"
+	arm64Dynamic = "aarch64-linux-gnu-gcc -O1 -w"
 )
 
 const testInput = "some input\nin two lines\n"
@@ -102,11 +106,15 @@ func runOnHost(t *testing.T, env []string, args ...string) outcome {
 
 func runOnQEMU(t *testing.T, config *machine.Config) outcome {
 	t.Helper()
-	sysroot := config.Sysroot
-	if sysroot == "" {
-		sysroot = armGuest.findLibraries(config)
+	arch, err := architectureOf(config)
+	if err != nil {
+		t.Fatal(err)
 	}
-	return runOnHost(t, config.Env, append([]string{"qemu-arm", "-cpu", "cortex-a15", "-L", sysroot}, config.Args...)...)
+	qemu := []string{"qemu-arm", "-cpu", "cortex-a15"}
+	if arch.guest == aarch64Guest {
+		qemu = []string{"qemu-aarch64", "-cpu", aarch64CPU}
+	}
+	return runOnHost(t, config.Env, slices.Concat(qemu, []string{"-L", cmp.Or(config.Sysroot, arch.findLibraries(config))}, config.Args)...)
 }
 
 func differingLine(got, want string) string {

@@ -20,13 +20,19 @@ static void shared(void) {
 	SHOW(mmap(NULL, PAGE, RW, MAP_SHARED, open("mapped", O_RDONLY), 0));
 }
 
+#ifdef __aarch64__
+enum { RETURN = 0xd65f03c0, SET_RESULT = 0x52800000, VALUE_SHIFT = 5 };
+#else
+enum { RETURN = 0xe12fff1e, SET_RESULT = 0xe3a00000, VALUE_SHIFT = 0 };
+#endif
+
 static void generated_code(void) {
 	uint32_t *code = mmap(NULL, PAGE, RW, ANON, -1, 0);
-	code[1] = 0xe12fff1e; /* bx lr */
+	code[1] = RETURN;
 	IN_CHILD(((int (*)(void))code)());
 	mprotect(code, PAGE, RW | PROT_EXEC);
 	for (int i = 1; i < 3; i++) {
-		code[0] = 0xe3a00000 | i; /* mov r0, #i */
+		code[0] = SET_RESULT | i << VALUE_SHIFT;
 		__builtin___clear_cache((char *)code, (char *)(code + 2));
 		SHOW(((int (*)(void))code)());
 	}
@@ -35,9 +41,16 @@ static void generated_code(void) {
 int main(int argc, char **argv) {
 	SAY("hwcap %lx, platform %s\n", getauxval(AT_HWCAP), (char *)getauxval(AT_PLATFORM));
 	char *p = mmap(NULL, 4 * PAGE, RW, ANON, -1, 0);
+#ifdef __aarch64__
+	SAY("upper bits: stack %d, mmap %d, big block %d\n", (uintptr_t)&p >> 32 != 0, (uintptr_t)p >> 32 != 0, (uintptr_t)malloc(1 << 20) >> 32 != 0);
+	IN_CHILD(*(volatile char *)(uintptr_t)(uint32_t)(uintptr_t)p = 1);
+	IN_CHILD(*(volatile char *)((uintptr_t)p | 1UL << 47) = 1);
+	IN_CHILD(*(volatile char *)((uintptr_t)p | 0x5aUL << 56) = 1);
+#else
 	SAY("main %p, stack %p, argv %p, break %p\n", main, &p, argv[0], sbrk(0));
 	if (getauxval(AT_BASE) == 0) /* the host's ld.so.cache moves the rest under qemu-arm */
 		SAY("mmap %p, big block %p\n", p, malloc(1 << 20));
+#endif
 	memset(p, 1, 4 * PAGE);
 	SHOW(munmap(p + PAGE, PAGE));
 	SHOW(mprotect(p + 2 * PAGE, PAGE, PROT_READ));

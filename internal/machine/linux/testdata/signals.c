@@ -38,10 +38,20 @@ static void jump_out(int signal, siginfo_t *info, void *context) {
 
 static void skip_and_answer(int signal, siginfo_t *info, void *context) {
 	mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
+#ifdef __aarch64__
+#define BREAKPOINT "brk 1"
+#define RESULT "x0"
+	registers->pc += 4;
+	registers->regs[0] = 42;
+#else
+#define BREAKPOINT "bkpt 1"
+#define RESULT "r0"
 	registers->arm_pc += registers->arm_cpsr & 0x20 ? 2 : 4;
 	registers->arm_r0 = 42;
+#endif
 }
 
+#if __ARM_ARCH >= 6 && !defined __aarch64__
 static void note_byte_order(int signal, siginfo_t *info, void *context) {
 	skip_and_answer(signal, info, context);
 	calls = ((ucontext_t *)context)->uc_mcontext.arm_cpsr >> 9 & 1;
@@ -49,13 +59,14 @@ static void note_byte_order(int signal, siginfo_t *info, void *context) {
 
 /* A handler runs little-endian, and the interrupted code goes on as it was. */
 static void byte_order(void) {
-#if __ARM_ARCH >= 6
 	unsigned word = 0x11223344, loaded;
 	on(SIGILL, note_byte_order, 0);
 	__asm__ volatile("setend be; udf 7; ldr %0, [%1]; setend le" : "=r"(loaded) : "r"(&word) : "r0", "memory");
 	SAY("big-endian in the frame %d, and after it %#x\n", calls, loaded);
-#endif
 }
+#else
+static void byte_order(void) {}
+#endif
 
 static void count(int signal) { calls++; }
 
@@ -95,10 +106,10 @@ static void faults(void) {
 	IN_CHILD((signal(SIGSEGV, SIG_IGN), *(volatile int *)4 = 1));
 	IN_CHILD(abort());
 	IN_CHILD(__builtin_trap());
-	IN_CHILD(__asm__("bkpt 1"));
+	IN_CHILD(__asm__(BREAKPOINT));
 
 	on(SIGILL, skip_and_answer, 0);
-	register int answer __asm__("r0") = 0;
+	register int answer __asm__(RESULT) = 0;
 	__asm__ volatile("udf 7" : "+r"(answer));
 	int copy = answer;
 	SHOW(copy);
