@@ -2,7 +2,6 @@ package gdb
 
 import (
 	"context"
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -60,17 +59,20 @@ func newSession(guest machine.Machine, options Options, link *link) *session {
 }
 
 // auxiliaryVector finds it on a new process's stack: after argc, argv and the environment.
-func auxiliaryVector(e *engine.Engine) (vector []byte) {
-	word := func(address ir.Address) uint32 { return uint32(e.Memory.Peek(address, 4)) }
-	at := e.CPU.StackPointer() + 4
-	for lists := 0; lists < 2; at += 4 {
-		if word(at) == 0 {
+func auxiliaryVector(e *engine.Engine) []byte {
+	size := e.CPU.Word.Bytes()
+	start := e.CPU.StackPointer() + size
+	for lists := 0; lists < 2; start += size {
+		if e.Memory.Peek(start, size) == 0 {
 			lists++
 		}
 	}
-	for last := false; !last; at += 8 {
-		vector, last = binary.LittleEndian.AppendUint64(vector, e.Memory.Peek(at, 8)), word(at) == 0
+	last := start
+	for e.Memory.Peek(last, size) != 0 {
+		last += 2 * size
 	}
+	vector := make([]byte, last+2*size-start)
+	e.Memory.Inspect(start, vector)
 	return vector
 }
 

@@ -5,19 +5,21 @@ import (
 	"testing"
 
 	"goldrun/internal/fixture/fuzz"
+	"goldrun/internal/machine"
 )
 
 // fuzzGuest gives each input a guest at its first instruction.
 func fuzzGuest(f *testing.F, seedSize int, use func(*testing.T, *Machine, *fuzz.Choices)) {
-	m := randomGuest(f)
-	beginning := m.Snapshot()
+	machines := []*Machine{randomGuest(f, armGuest), randomGuest(f, aarch64Guest)}
+	beginnings := []machine.Snapshot{machines[0].Snapshot(), machines[1].Snapshot()}
 	for seed := range uint64(8) {
-		f.Add(fuzz.Noise(seed, seedSize))
+		f.Add(fuzz.Noise(seed, seedSize+int(seed)))
 	}
 	f.Fuzz(func(t *testing.T, choices []byte) {
 		defer fuzz.LimitAllocation(t, 1<<30)()
-		m.Restore(beginning)
-		use(t, m, fuzz.NewChoices(choices))
+		which := len(choices) % len(machines)
+		machines[which].Restore(beginnings[which])
+		use(t, machines[which], fuzz.NewChoices(choices))
 	})
 }
 

@@ -3,6 +3,7 @@ package linux
 import (
 	"fmt"
 	"io/fs"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -11,7 +12,7 @@ import (
 	"goldrun/internal/engine/memory"
 	"goldrun/internal/fixture"
 	"goldrun/internal/ir"
-	"goldrun/internal/isa/arm32/arm"
+	"goldrun/internal/isa"
 	"goldrun/internal/machine"
 )
 
@@ -39,63 +40,92 @@ var randomPaths = []string{
 	"/proc/self/exe", "/proc/self/maps", "/proc/self/fd", "/proc/101", "/proc/101/fd/3", "/proc/self/task/100/stat", "/proc/self/cwd", "/sys", "#!old\n",
 }
 
-func randomWord(random *rand.Rand) uint32 {
+// randomLong is cut to size by whatever takes it.
+func randomLong(m *Machine, random *rand.Rand) long {
+	below := func(limit int) long { return long(random.IntN(limit)) }
 	switch random.IntN(12) {
 	case 0, 1, 2:
-		return random.Uint32N(8)
+		return below(8)
 	case 3:
 		return atWorkDir
 	case 4, 5:
-		return randomData + 64*random.Uint32N(uint32(len(randomPaths)))
+		return randomData + 64*below(len(randomPaths))
 	case 6:
-		return randomData + pageSize + 4*random.Uint32N(32)
+		return randomData + pageSize + 4*below(32)
 	case 7:
-		return random.Uint32N(24) * pageSize
+		return below(24) * pageSize
 	case 8:
-		return []uint32{0, firstID, firstID + 1, firstID + 2, 0xffffffff, 0x7fffffff, 0x80000000, 0xfffff000, helperPage, uint32(armGuest.mapBase) + stackSize,
-			cloneThreadFlags, sigchld, openCreate | openReadWrite, mapPrivate | mapAnonymous, mapShared | mapAnonymous, setSize, modeFIFO | 0o666}[random.IntN(17)]
+		most := long(m.cpu.Word.Wrap(math.MaxUint64))
+		edges := []long{0, firstID, firstID + 1, firstID + 2, most, most / 2, most/2 + 1, roundDown(most), m.guest.addressLimit, m.guest.mapBase + stackSize,
+			cloneThreadFlags, sigchld, openCreate | openReadWrite, mapPrivate | mapAnonymous, mapShared | mapAnonymous, setSize, modeFIFO | 0o666}
+		return edges[below(len(edges))]
 	case 9:
-		return 1<<random.IntN(32) | random.Uint32N(3)
+		return 1<<below(int(m.cpu.Word.Bits())) | below(3)
 	case 10:
-		return random.Uint32N(70)
+		return below(70)
 	}
-	return random.Uint32()
+	return long(random.Uint64())
+}
+
+// callingCode is how a guest makes a system call.
+type callingCode struct {
+	compiler       string
+	call, spin     uint32 // svc 0, and b .
+	numberRegister string
+}
+
+var callingCodes = map[*guest]callingCode{
+	armGuest:     {armhfStatic, codeCall, 0xeafffffe, "r7"},
+	aarch64Guest: {arm64Static, 0xd4000001, 0x14000000, "x8"},
+}
+
+func numberSlot(m *Machine) ir.Slot {
+	register, _ := m.cpu.Find(callingCodes[m.guest].numberRegister)
+	return register.Slot
+}
+
+func onEachGuest(t *testing.T, test func(*testing.T, *Machine)) {
+	for guest := range callingCodes {
+		t.Run(guest.name, func(t *testing.T) { test(t, randomGuest(t, guest)) })
+	}
 }
 
 // prepareRandomGuest makes the current thread's next instruction a random system call, whatever the
 // earlier ones have done to its memory.
 func prepareRandomGuest(m *Machine, random *rand.Rand) {
-	const spin = 0xeafffffe // b .
 	if m.engine.Memory.Check(randomCode, 4*pageSize, memory.Write|memory.Execute) != nil {
 		m.spaces.place(region{start: randomCode, end: randomCode + 4*pageSize, perm: memory.Read | memory.Write | memory.Execute})
 	}
-	m.user.pokeWords(randomCode, codeCall, spin)
+	m.user.pokeWords(randomCode, callingCodes[m.guest].call, callingCodes[m.guest].spin)
 	for i, path := range randomPaths {
-		m.engine.Memory.Poke(ir.Address(randomData+64*uint32(i)), []byte(path+"\x00"))
+		m.engine.Memory.Poke(randomData+64*long(i), []byte(path+"\x00"))
 	}
-	for i := range uint32(48) {
-		m.user.pokeWords(ir.Address(randomData+pageSize+4*i), randomWord(random))
+	for i := range long(48) {
+		m.user.pokeWords(randomData+pageSize+m.cpu.Word.Bytes()*i, m.user.longs(randomLong(m, random))...)
 	}
-	for r := range arm.Reg(7) {
-		m.abi.(*armABI).cpu.SetReg(r, randomWord(random))
+	for r := range ir.Slot(7) {
+		m.cpu.SetRegister(m.cpu.Arguments[0]+r*m.cpu.Word.Slots(), uint64(randomLong(m, random)))
 	}
 	table, number := m.calls, random.IntN(len(m.calls)+5)
 	for tries := 0; tries < 20 && number < len(table) && table[number] == nil; tries++ {
 		number = random.IntN(len(table))
 	}
-	m.abi.(*armABI).cpu.SetReg(7, uint32(number))
+	m.cpu.SetRegister(numberSlot(m), uint64(number))
 	m.cpu.Jump(randomCode)
 }
 
 // checkBooks tests what the kernel's records must have in common.
 func checkBooks(t *testing.T, m *Machine) {
 	t.Helper()
-	mapped, last := uint64(pageSize), uint32(lowestAddress)
+	mapped, last := uint64(0), ir.Address(lowestAddress)
+	if m.guest == armGuest {
+		mapped = pageSize // the helpers
+	}
 	for _, r := range m.spaces.live.regions {
-		if perm, present := m.engine.Memory.PermAt(r.end - 1); r.start < ir.Address(last) || r.end <= r.start || !present || perm != r.perm {
+		if perm, present := m.engine.Memory.PermAt(r.end - 1); r.start < last || r.end <= r.start || !present || perm != r.perm {
 			t.Fatalf("the region %+v is out of order or not so mapped", r)
 		}
-		mapped, last = mapped+uint64(r.size()), uint32(r.end)
+		mapped, last = mapped+uint64(r.size()), r.end
 	}
 	if mapped != m.engine.Memory.MappedBytes() {
 		t.Fatalf("the regions have %d bytes, and memory has %d", mapped, m.engine.Memory.MappedBytes())
@@ -118,8 +148,8 @@ func checkBooks(t *testing.T, m *Machine) {
 }
 
 // randomGuest starts in a scratch folder, which must be the same when the test ends.
-func randomGuest(t testing.TB) *Machine {
-	config := configure(t, build(t, "ends", armhfStatic), "unknown")
+func randomGuest(t testing.TB, guest *guest) *Machine {
+	config := configure(t, build(t, "ends", callingCodes[guest].compiler), "unknown")
 	config.Limits = machine.Limits{Memory: 64 << 20, FileBytes: 1 << 20, OpenFiles: 32, Tasks: 8}
 	defer t.Chdir(fixture.Path("internal/machine/linux")) // where a fuzzer keeps its inputs
 	enterScratch(t)
@@ -137,9 +167,9 @@ func randomGuest(t testing.TB) *Machine {
 func makeRandomCall(t *testing.T, m *Machine, random *rand.Rand) (name string, succeeded bool) {
 	before := m.Snapshot()
 	prepareRandomGuest(m, random)
-	name = m.guest.callName(m.abi.(*armABI).cpu.Reg(7))
+	name = m.guest.callName(m.cpu.State[numberSlot(m)])
 	stop := m.Run(m.engine.Count() + 1)
-	succeeded = int32(m.abi.(*armABI).cpu.Reg(0)) >= 0
+	succeeded = m.cpu.Word.Signed(m.cpu.Result()) >= 0
 	if !stop.Final() && random.IntN(200) == 0 {
 		stop = m.Run(m.engine.Count() + processSlice)
 	}
@@ -153,8 +183,9 @@ func makeRandomCall(t *testing.T, m *Machine, random *rand.Rand) (name string, s
 	return name, succeeded
 }
 
-func TestRandomSystemCalls(t *testing.T) {
-	m := randomGuest(t)
+func TestRandomSystemCalls(t *testing.T) { onEachGuest(t, makeRandomCalls) }
+
+func makeRandomCalls(t *testing.T, m *Machine) {
 	beginning, kinds := m.Snapshot(), map[string]bool{}
 	for seed := range uint64(20 * *seeds) {
 		random := rand.New(rand.NewPCG(seed, 1))
@@ -165,7 +196,7 @@ func TestRandomSystemCalls(t *testing.T) {
 			}
 		}
 	}
-	if len(kinds) < 130 {
+	if wanted := map[*guest]int{armGuest: 130, aarch64Guest: 100}[m.guest]; len(kinds) < wanted {
 		t.Errorf("only %d kinds of call got past their checks", len(kinds))
 	}
 }
@@ -174,16 +205,21 @@ func TestRandomSystemCalls(t *testing.T) {
 func runRandomCode(t *testing.T, m *Machine, random *rand.Rand) machine.StopKind {
 	const codeSize = 256
 	prepareRandomGuest(m, random)
-	for address := uint32(randomCode + 4); address < randomCode+codeSize; address += 4 {
-		m.user.pokeWords(ir.Address(address), []uint32{random.Uint32(), codeCall, 0xdf00df00}[max(random.IntN(5)-2, 0)])
+	m.user.pokeWords(randomCode+codeSize, callingCodes[m.guest].spin)
+	for address := ir.Address(randomCode + 4); address < randomCode+codeSize; address += 4 {
+		noise := random.Uint32()
+		for tries := 0; tries < 4 && m.engine.Model().Decode(noise, ir.Location{}).Validity == isa.Undefined; tries++ {
+			noise = random.Uint32()
+		}
+		m.user.pokeWords(address, []uint32{noise, callingCodes[m.guest].call, 0xdf00df00}[max(random.IntN(5)-2, 0)])
 	}
 	for _, signal := range []int32{sigill, sigsegv, sigbus, sigtrap} {
 		if random.IntN(4) != 0 {
-			m.signals.setAction(signal, action{handler: randomCode + ir.Address(random.Uint32N(codeSize)), flags: actionNoDefer | random.Uint32()&actionInfo})
+			m.signals.setAction(signal, action{handler: randomCode + ir.Address(random.IntN(codeSize)&^(3*random.IntN(2))), flags: actionNoDefer | random.Uint32()&actionInfo})
 		}
 	}
-	m.abi.(*armABI).cpu.SetReg(arm.SP, randomData+2*pageSize) // a small stack keeps storms of signals short
-	m.cpu.Jump(ir.Address(randomCode + 4 + random.Uint32N(2)))
+	m.cpu.SetRegister(m.cpu.Stack, randomData+2*pageSize) // a small stack keeps storms of signals short
+	m.cpu.Jump(randomCode + 4 + ir.Address(random.IntN(len(m.engine.Model().Arch().Modes()))))
 	stop := m.Run(2000)
 	if stop.Final() && stop.Kind != machine.Exited && stop.Message == "" {
 		t.Errorf("it ends with %+v", stop)
@@ -192,8 +228,9 @@ func runRandomCode(t *testing.T, m *Machine, random *rand.Rand) machine.StopKind
 	return stop.Kind
 }
 
-func TestRandomCode(t *testing.T) {
-	m := randomGuest(t)
+func TestRandomCode(t *testing.T) { onEachGuest(t, runRandomPrograms) }
+
+func runRandomPrograms(t *testing.T, m *Machine) {
 	beginning, ends := m.Snapshot(), map[machine.StopKind]int{}
 	for seed := range uint64(1500 * *seeds) {
 		m.Restore(beginning)

@@ -22,7 +22,7 @@ type home struct {
 type frame struct {
 	*isa.Convention
 	nextCore  int
-	usedFloat uint16
+	usedFloat uint32
 	size      ir.Address
 }
 
@@ -30,19 +30,24 @@ func alignUp(x, to ir.Address) ir.Address { return (x + to - 1) &^ (to - 1) }
 
 // argument places the next argument.
 func (f *frame) argument(t Type) home {
-	words := (t.Size + 3) / 4
+	word := f.Word.Bytes()
+	size := alignUp(ir.Address(t.Size), word)
 	if f.inFloatRegister(t) {
-		need := uint16(1)<<words - 1
+		words := t.Size / 4
+		if f.Word == ir.I64 { // each takes a whole vector register
+			words = 4
+		}
+		need := uint32(1)<<words - 1
 		for register := 0; register+words <= len(f.FloatArguments); register += words {
 			if f.usedFloat&(need<<register) == 0 {
 				f.usedFloat |= need << register
 				return home{slot: f.FloatArguments[register], passed: true}
 			}
 		}
-		f.usedFloat = ^uint16(0) // once one is on the stack, no gap is filled
+		f.usedFloat = ^uint32(0) // once one is on the stack, no gap is filled
 	}
 	if !f.inFloatRegister(t) || f.FloatsSpill {
-		first := f.nextCore
+		first, words := f.nextCore, int(size/word)
 		if f.EvenPairs {
 			first += first % words
 		}
@@ -53,10 +58,12 @@ func (f *frame) argument(t Type) home {
 			return home{slot: f.Arguments[first], offset: f.reserve(4, 4).offset, passed: true, split: true}
 		}
 	}
-	place := f.reserve(4*ir.Address(words), min(4*ir.Address(words), f.StackAlignment))
+	place := f.reserve(size, min(size, f.StackAlignment))
 	place.passed = true
 	return place
 }
+
+func (f *frame) pointer() Type { return Type{Unsigned, int(f.Word.Bytes())} }
 
 func (f *frame) inFloatRegister(t Type) bool {
 	return t.Kind == Float && f.HardFloat && 8*uint64(t.Size) <= f.FloatType.Bits()

@@ -105,8 +105,8 @@ func (h *harness) explain(stop machine.Stop) machine.Stop {
 	return stop
 }
 
-// maxGeneral is the most general registers that a guest has. Their slots follow one another.
-const maxGeneral = 32
+// maxGeneral is the most slots that a guest's general registers have. They follow one another.
+const maxGeneral = 64
 
 // takeOver ends the call that has returned and begins the next. It reports false if the sink has heard enough.
 func (h *harness) takeOver() (carryOn bool) {
@@ -142,12 +142,14 @@ func (h *harness) takeOver() (carryOn bool) {
 	return carryOn
 }
 
-func (h *harness) stackPointer() uint32 {
-	return (h.atMain[h.cpu.Stack-h.cpu.General.First()] - h.plan.frameSize) &^ uint32((h.cpu.StackAlignment - 1))
+func (h *harness) stackPointer() ir.Address {
+	atMain := ir.State(h.atMain[:]).Get(h.cpu.Stack-h.cpu.General.First(), h.cpu.Word)
+	return (ir.Address(atMain) - h.plan.frameSize) &^ (h.cpu.StackAlignment - 1)
 }
 
 func (h *harness) enter(function ir.Address) {
-	h.cpu.State[h.cpu.Stack], h.cpu.State[h.cpu.Link] = h.stackPointer(), uint32(h.plan.main+h.bias)
+	h.cpu.SetRegister(h.cpu.Stack, uint64(h.stackPointer()))
+	h.cpu.SetRegister(h.cpu.Link, uint64(h.plan.main+h.bias))
 	h.cpu.Jump(function + h.bias)
 }
 
@@ -161,7 +163,7 @@ func (h *harness) beginCase(index int) {
 		h.write(&h.plan.scratch[i], 0)
 	}
 	for _, p := range h.plan.pointers {
-		h.write(&binding{Type{Unsigned, 4}, p.home}, uint64(h.stackPointer()+p.to))
+		h.write(&p.binding, uint64(h.stackPointer()+p.to))
 	}
 	h.enter(h.plan.function)
 }
@@ -184,13 +186,13 @@ func (h *harness) addressOf(at home) ir.Address {
 	if at.global {
 		return at.offset + h.bias
 	}
-	return at.offset + ir.Address(h.stackPointer())
+	return at.offset + h.stackPointer()
 }
 
 func (h *harness) write(b *binding, value uint64) {
 	size := ir.Address(b.Size)
 	if b.passed {
-		value, size = b.extend(value), max(size, 4)
+		value, size = b.extend(value), max(size, h.cpu.Word.Bytes())
 	}
 	if b.split {
 		h.cpu.State[b.slot], value, size = uint32(value), value>>32, 4

@@ -17,7 +17,7 @@ type Plan struct {
 	main, function ir.Address
 	setUp          []ir.Address
 
-	frameSize       uint32
+	frameSize       ir.Address
 	inputs, outputs []binding
 	pointers        []pointer
 	// scratch is the buffers that are only outputs. Each call finds them empty.
@@ -31,8 +31,8 @@ type binding struct {
 
 // pointer is an argument that points to a buffer in the frame.
 type pointer struct {
-	home
-	to uint32
+	binding
+	to ir.Address
 }
 
 // SizeOfGlobal returns the function that Parse needs.
@@ -93,7 +93,7 @@ func (p *Plan) layOut() error {
 			}
 			homes[i] = home{offset: symbol.Addr, global: true}
 		case v.Length > 0:
-			homes[i] = f.argument(Type{Unsigned, 4})
+			homes[i] = f.argument(f.pointer())
 		default:
 			homes[i] = f.argument(v.Type)
 		}
@@ -104,7 +104,7 @@ func (p *Plan) layOut() error {
 	for i, v := range variables {
 		if !v.Global && v.Length > 0 {
 			buffer := f.reserve(ir.Address(v.Length*v.Type.Size), 8)
-			p.pointers, homes[i] = append(p.pointers, pointer{homes[i], uint32(buffer.offset)}), buffer
+			p.pointers, homes[i] = append(p.pointers, pointer{binding{f.pointer(), homes[i]}, buffer.offset}), buffer
 		}
 		for element := range v.count() {
 			b := binding{v.Type, homes[i]}
@@ -119,7 +119,7 @@ func (p *Plan) layOut() error {
 			}
 		}
 	}
-	p.frameSize = uint32(alignUp(f.size, 8))
+	p.frameSize = alignUp(f.size, 8)
 	return nil
 }
 

@@ -54,20 +54,20 @@ var (
 )
 
 // Parse reads a prototype such as "u16 fuel_rate(u16 throttle, const u8 table[16])", and the
-// declarations of globals to set and to watch. sizeOf returns the size of a global.
-func Parse(text string, set, watch []string, sizeOf func(name string) (ir.Address, error)) (*Signature, error) {
+// declarations of globals to set and to watch. long is the size of that type, and sizeOf returns that of a global.
+func Parse(text string, set, watch []string, long int, sizeOf func(name string) (ir.Address, error)) (*Signature, error) {
 	parts := prototype.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return nil, fmt.Errorf("--call %q is not a prototype: write it as 'u16 fuel_rate(u16, u16)'", text)
 	}
-	result, ok := parseType(withoutQualifiers(strings.Fields(parts[1])))
+	result, ok := parseType(withoutQualifiers(strings.Fields(parts[1])), long)
 	if !ok {
 		return nil, fmt.Errorf("--call: the result: %w", unknownType(strings.TrimSpace(parts[1])))
 	}
 	s := &Signature{Function: parts[2], Result: result}
 	if list := strings.TrimSpace(parts[3]); list != "" && list != "void" {
 		for index, parameter := range strings.Split(list, ",") {
-			v, err := parseVariable(parameter, nil)
+			v, err := parseVariable(parameter, long, nil)
 			if err != nil {
 				return nil, fmt.Errorf("--call: parameter %d: %w", index+1, err)
 			}
@@ -78,7 +78,7 @@ func Parse(text string, set, watch []string, sizeOf func(name string) (ir.Addres
 		}
 	}
 	for index, global := range slices.Concat(set, watch) {
-		v, err := parseVariable(global, sizeOf)
+		v, err := parseVariable(global, long, sizeOf)
 		v.Label, v.Global, v.In, v.Out = v.Name, true, index < len(set), index >= len(set)
 		if err != nil {
 			return nil, fmt.Errorf("%s %q: %w", map[bool]string{true: "--set", false: "--watch"}[v.In], global, err)
@@ -100,7 +100,7 @@ func withoutQualifiers(words []string) []string {
 
 // parseVariable reads "[const|out] TYPE [*][NAME][[LENGTH]][=RANGE]". A global, for which sizeOf is
 // given, must have the name and may lack the type.
-func parseVariable(text string, sizeOf func(string) (ir.Address, error)) (v Variable, err error) {
+func parseVariable(text string, long int, sizeOf func(string) (ir.Address, error)) (v Variable, err error) {
 	parts := declaration.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return v, fmt.Errorf("cannot read %q: write it as 'u16 speed', 'u16 speed=0..8000' or 'u8 data[16]'", strings.TrimSpace(text))
@@ -117,9 +117,9 @@ func parseVariable(text string, sizeOf func(string) (ir.Address, error)) (v Vari
 		v.Name = parts[3]
 	}
 	var typed bool
-	if v.Type, typed = parseType(words); !typed && v.Name == "" && (len(words) > 1 || len(words) == 1 && sizeOf != nil) {
+	if v.Type, typed = parseType(words, long); !typed && v.Name == "" && (len(words) > 1 || len(words) == 1 && sizeOf != nil) {
 		v.Name, words = words[len(words)-1], words[:len(words)-1]
-		v.Type, typed = parseType(words)
+		v.Type, typed = parseType(words, long)
 	}
 	if !typed && (sizeOf == nil || len(words) > 0) || typed && v.Type.Size == 0 || pointers > 1 {
 		return v, unknownType(strings.Join(words, " ") + strings.Repeat("*", pointers))

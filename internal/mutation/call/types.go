@@ -27,8 +27,8 @@ const (
 	Integer
 )
 
-// parseType reads a type's words, in our short spelling or as C has it on every guest.
-func parseType(words []string) (Type, bool) {
+// parseType reads a type's words, in our short spelling or as C has it where a long has so many bytes.
+func parseType(words []string, long int) (Type, bool) {
 	// C takes the words in any order, and compilers and debuggers write "long unsigned int".
 	rank := map[string]int{"signed": -2, "unsigned": -2, "short": -1, "long": -1}
 	words = slices.SortedStableFunc(slices.Values(words), func(a, b string) int { return rank[a] - rank[b] })
@@ -49,18 +49,24 @@ func parseType(words []string) (Type, bool) {
 		return Type{Unsigned, 2}, true
 	case "short", "signed short":
 		return Type{Signed, 2}, true
-	case "unsigned", "unsigned int", "unsigned long", "size_t", "uintptr_t":
+	case "unsigned", "unsigned int":
 		return Type{Unsigned, 4}, true
-	case "int", "signed", "signed int", "long", "signed long", "ssize_t", "ptrdiff_t":
+	case "unsigned long", "size_t", "uintptr_t":
+		return Type{Unsigned, long}, true
+	case "int", "signed", "signed int":
 		return Type{Signed, 4}, true
+	case "long", "signed long", "ssize_t", "ptrdiff_t", "intptr_t":
+		return Type{Signed, long}, true
 	case "unsigned long long":
 		return Type{Unsigned, 8}, true
 	case "long long", "signed long long":
 		return Type{Signed, 8}, true
 	case "float", "single":
 		return Type{Float, 4}, true
-	case "double", "long double", "real_t":
+	case "double", "real_t":
 		return Type{Float, 8}, true
+	case "long double": // which has 128 bits on a 64-bit guest
+		return Type{Float, 8}, long == 4
 	}
 	name = strings.TrimSuffix(name, "_t")
 	prefix := strings.TrimRight(name, "0123456789")

@@ -13,7 +13,7 @@ func noGlobals(string) (ir.Address, error) { return 0, errors.New("no globals") 
 
 // listCases spells a file's cases as "inputs>expected", a case after another.
 func listCases(prototype, file string) (string, error) {
-	signature, err := Parse(prototype, nil, nil, noGlobals)
+	signature, err := Parse(prototype, nil, nil, 4, noGlobals)
 	if err != nil {
 		return "", err
 	}
@@ -135,7 +135,7 @@ func TestGridSizes(t *testing.T) {
 		{"u8 f(f64 x=0..1:0.1, u8 n=3, u8 data[9])", "1", 11},
 		{"u8 f(void)", "1", 1},
 	} {
-		signature, err := Parse(c.prototype, nil, nil, noGlobals)
+		signature, err := Parse(c.prototype, nil, nil, 4, noGlobals)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -149,7 +149,7 @@ func FuzzVectors(f *testing.F) {
 	f.Add("i16 f(u16 speed, f32 load=0..9, u8 data[2])", "speed;load;data;expected\n1.000;0,5;1 2;-1\n")
 	f.Add("f32 f(f32)", "x\n1,5\n")
 	f.Fuzz(func(t *testing.T, prototype, file string) {
-		signature, err := Parse(prototype, nil, nil, noGlobals)
+		signature, err := Parse(prototype, nil, nil, 4, noGlobals)
 		if err != nil || len(signature.inputs()) > 64 || len(signature.outputs()) > 64 {
 			return
 		}

@@ -59,24 +59,26 @@ func (g *guest) cpu() isa.CPU   { return g.Engine().CPU }
 func (g *guest) AttrNames() []string {
 	names := append(guestAttributes.names(), "n", "z", "c", "v")
 	for slot := range g.cpu().General.All() {
-		names = append(names, g.cpu().NameOf(slot, ir.I32))
+		if name := g.cpu().NameOf(slot, g.cpu().Word); name != "" {
+			names = append(names, name)
+		}
 	}
 	return append(names, "pc")
 }
 
-// slotNamed finds a register of one word, other than the PC.
-func (g *guest) slotNamed(name string) (ir.Slot, bool) {
+// registerNamed finds a register that is no wider than a pointer, other than the PC.
+func (g *guest) registerNamed(name string) (isa.Register, bool) {
 	register, found := g.cpu().Find(name)
-	return register.Slot, found && register.Type == ir.I32
+	return register, found && register.Type <= g.cpu().Word
 }
 
 func (g *guest) Attr(name string) (starlark.Value, error) {
 	if attribute := guestAttributes[name]; attribute != nil {
 		return attribute(g), nil
 	}
-	switch slot, isRegister := g.slotNamed(name); {
+	switch r, isRegister := g.registerNamed(name); {
 	case isRegister:
-		return numberValue(ir.Address(g.cpu().State[slot])), nil
+		return starlark.MakeUint64(g.cpu().Get(r.Slot, r.Type)), nil
 	case name == "pc":
 		return numberValue(g.cpu().PC()), nil
 	case flagNames[name] != 0:
@@ -90,11 +92,13 @@ func (g *guest) SetField(name string, value starlark.Value) error {
 	if err := bits.Unpack(value); err != nil {
 		return fmt.Errorf("m.%s: %w", name, err)
 	}
-	switch slot, isRegister := g.slotNamed(name); {
+	switch r, isRegister := g.registerNamed(name); {
+	case isRegister && g.cpu().General.Has(r.Slot): // writing a lower half clears the upper
+		g.cpu().SetRegister(r.Slot, r.Type.Wrap(uint64(bits)))
 	case isRegister:
-		g.cpu().State[slot] = uint32(bits)
+		g.cpu().Set(r.Slot, r.Type, uint64(bits))
 	case name == "pc":
-		return g.jumpTo(ir.Address(bits) | g.cpu().Location().Address&1)
+		return g.jumpTo(ir.Address(g.cpu().Word.Wrap(uint64(bits))) | g.cpu().Location().Address&1)
 	case flagNames[name] != 0:
 		g.cpu().SetFlags(flagNames[name], ir.AllFlags*ir.Flags(ir.Truth(bits != 0)))
 	default:

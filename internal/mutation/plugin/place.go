@@ -30,7 +30,7 @@ func (p *place) Unpack(value starlark.Value) error {
 	text, isText := starlark.AsString(value)
 	if !isText {
 		if starlark.AsInt(value, &p.offset) != nil {
-			return fmt.Errorf("got %s, want an address of 32 bits or a name", value)
+			return fmt.Errorf("got %s, want an address or a name", value)
 		}
 		return nil
 	}

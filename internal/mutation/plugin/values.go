@@ -36,8 +36,8 @@ func builtin(name string, body func(call) (starlark.Value, error)) *starlark.Bui
 	})
 }
 
-// word is a number from a script, cut to 32 bits as a C cast would.
-type word uint32
+// word is a number from a script, cut to 64 bits as a C cast would. What takes it may cut it further.
+type word uint64
 
 func (w *word) Unpack(value starlark.Value) error {
 	switch value := value.(type) {
@@ -46,7 +46,7 @@ func (w *word) Unpack(value starlark.Value) error {
 			*w = 1
 		}
 	case starlark.Int:
-		low, _ := value.And(starlark.MakeUint(math.MaxUint32)).Uint64()
+		low, _ := value.And(starlark.MakeUint64(math.MaxUint64)).Uint64()
 		*w = word(low)
 	default:
 		return fmt.Errorf("got %s, want int", value.Type())
@@ -54,7 +54,7 @@ func (w *word) Unpack(value starlark.Value) error {
 	return nil
 }
 
-func numberValue(value ir.Address) starlark.Value { return starlark.MakeUint(uint(value)) }
+func numberValue(value ir.Address) starlark.Value { return starlark.MakeUint64(uint64(value)) }
 
 // opaque is the part of starlark.Value that our types have in common.
 type opaque struct{}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"goldrun/internal/ir"
 	"goldrun/internal/objfile"
 	"goldrun/internal/pattern"
 	"goldrun/internal/program"
@@ -262,13 +261,12 @@ func (c *classifier) isStartup(f *program.Function) bool {
 	const startupSize = 512
 	entry := c.object.Entry &^ 1
 	constructors, _ := c.object.Section(".init_array")
-	first, _ := c.object.Word(constructors.Addr)
-	if f.Start == entry || constructors.Size > 0 && first-uint32(entry) < startupSize && entry < f.Start && f.Start < ir.Address(first) {
+	first := c.object.PointerAt(constructors.Addr)
+	if f.Start == entry || constructors.Size > 0 && first-entry < startupSize && entry < f.Start && f.Start < first {
 		return true
 	}
 	return slices.ContainsFunc(c.object.Sections, func(s objfile.Section) bool {
-		first, _ := c.object.Word(s.Addr)
 		return (s.Name == ".init" || s.Name == ".fini") && s.Range().Contains(f.Start) ||
-			(s.Type == elf.SHT_INIT_ARRAY || s.Type == elf.SHT_FINI_ARRAY) && ir.Address(first&^1) == f.Start
+			(s.Type == elf.SHT_INIT_ARRAY || s.Type == elf.SHT_FINI_ARRAY) && c.object.PointerAt(s.Addr)&^1 == f.Start
 	})
 }

@@ -47,7 +47,7 @@ func (c *Call) TestSets(object *program.Object) ([]TestSet, error) {
 	case !(c.Tolerance >= 0):
 		return nil, fmt.Errorf("--tolerance %v is negative", c.Tolerance)
 	}
-	signature, err := call.Parse(c.Prototype, c.Set, c.Watch, call.SizeOfGlobal(object))
+	signature, err := call.Parse(c.Prototype, c.Set, c.Watch, int(object.PointerSize()), call.SizeOfGlobal(object))
 	if err != nil {
 		return nil, err
 	}

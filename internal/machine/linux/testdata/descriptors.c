@@ -137,7 +137,9 @@ static void regular_files(void) {
 	SHOW(open((char *)16, O_RDONLY));
 	SHOW(pwrite(fd, "x", 1, -1));
 	SHOW(futimens(fd, (struct timespec[]){{1, 2}, {1000000000, 4}}));
+#ifdef SYS_stat64
 	SHOW((syscall(SYS_stat64, "data", &s), s.st_mtime + s.st_mtim.tv_nsec + s.st_size + s.st_mode));
+#endif
 	SHOW(access("data", X_OK));
 	SHOW(mkdir("folder", 0777) || chdir("folder") || strcmp(strrchr(getcwd(buffer, 4096), '/'), "/folder"));
 	SHOW(rmdir("../folder"));
