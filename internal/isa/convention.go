@@ -58,6 +58,8 @@ type Registers struct {
 	// Outcomes has the flags and whatever else holds the outcome of a comparison, and FloatFlags those of it that are for floating point.
 	Outcomes, FloatFlags ir.SlotSet
 	Stack, Link          ir.Slot
+	// Debug has the first slot of each register, by the number that DWARF gives it.
+	Debug map[int]ir.Slot
 	// Hot has the registers that compiled code uses most, the most used first.
 	Hot []ir.Slot
 }

@@ -141,6 +141,9 @@ const (
 	Negate                   // as a floating-point number
 	Reverse                  // its bytes
 	Return                   // to the address that it holds
+	Add                      // Value, which is signed, and leave the flags alone
+	Load                     // from the second plus Value, which is signed
+	Store                    // likewise
 )
 
 // What an assembler says of text that it cannot use.

@@ -14,6 +14,7 @@ import (
 // A Subprogram is the code of a source function: on its own, or one inlined copy.
 type Subprogram struct {
 	*declaration
+	offset    dwarf.Offset
 	ranges    []Range
 	calledAt  source.Position
 	inlined   []*Subprogram
@@ -114,7 +115,7 @@ func (u *Unit) readSubprogram(entry *dwarf.Entry, declarations map[dwarf.Offset]
 	if declarations[key] == nil {
 		declarations[key] = u.debug.readDeclaration(entry)
 	}
-	return &Subprogram{declaration: declarations[key], ranges: ranges, optimised: u.optimises(entry)}
+	return &Subprogram{declaration: declarations[key], offset: entry.Offset, ranges: ranges, optimised: u.optimises(entry)}
 }
 
 // optimises is false only for a function that is known to be compiled with -O0.

@@ -26,6 +26,9 @@ type debugInfo struct {
 	units     []*Unit // by offset
 	spans     Spans[*Unit]
 	problem   error
+
+	oldLocationLists, locationLists func() []byte
+	types, members                  sync.Map // by offset, and by *Type
 }
 
 // A Unit is one compilation, by DWARF.
@@ -37,6 +40,7 @@ type Unit struct {
 	lines        func() *lineTable
 	subprograms  func() *subprogramTable
 	names        func() map[string][]named
+	globals      func() map[string]*Name
 	declarations func() *Declarations
 }
 
@@ -72,6 +76,8 @@ func (o *File) readDebugInfo() *debugInfo {
 func (d *debugInfo) index(file *elf.File) (err error) {
 	defer recoverAsError(&err)
 	read := func(name string) []byte { return sectionData(debugSection(file, name)) }
+	d.oldLocationLists = sync.OnceValue(func() []byte { return read("loc") })
+	d.locationLists = sync.OnceValue(func() []byte { return read("loclists") })
 	info := read("info")
 	d.infoSize, d.line, d.addresses = len(info), read("line"), read("addr")
 	if d.data, err = dwarf.New(read("abbrev"), nil, nil, info, d.line, nil, read("ranges"), read("str")); err != nil {
@@ -116,6 +122,7 @@ func (d *debugInfo) addUnit(entry *dwarf.Entry) {
 		return table
 	})
 	u.declarations = sync.OnceValue(u.readDeclarations)
+	u.globals = sync.OnceValue(u.readGlobals)
 	u.names = sync.OnceValue(u.readNames)
 	u.subprograms = sync.OnceValue(func() *subprogramTable {
 		table := &subprogramTable{}

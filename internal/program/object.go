@@ -25,6 +25,7 @@ type Object struct {
 
 	// Derived from the above by derive.
 	sourceText  func(path string) *source.Text // nil result: the file cannot be read, or does not fit
+	sources     *sourceUnits
 	mappings    func() objfile.Mappings
 	functions   func() []*Function
 	hasCounters func() bool
@@ -94,6 +95,7 @@ func (o *Object) derive(change func(*Object)) *Object {
 	change(with)
 	with.sourceText, with.mappings = with.cacheSources(), with.Mappings
 	with.functions, with.hasCounters = sync.OnceValue(with.findFunctions), sync.OnceValue(with.findCounters)
+	with.sources = &sourceUnits{}
 	with.summaries, with.fits = &sync.Map{}, &sync.Map{}
 	return with
 }

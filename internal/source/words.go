@@ -37,15 +37,21 @@ func (t Words) Is(index int, words ...string) bool {
 }
 
 // WordsOf returns a file's text without its comments and preprocessor lines.
-func WordsOf(text []byte) Words {
-	text = bytes.TrimPrefix(WithNewlines(text), []byte("\xef\xbb\xbf"))
+func WordsOf(text []byte) Words { return scanWords(withoutMark(text), 1, 1, nextToken, false) }
+
+func withoutMark(text []byte) []byte {
+	return bytes.TrimPrefix(WithNewlines(text), []byte("\xef\xbb\xbf"))
+}
+
+// scanWords reads a text that starts at a line and a column. Unless keepsHashes is set, # starts a directive.
+func scanWords(text []byte, line, column int, next func([]byte) (int, string), keepsHashes bool) Words {
 	var tokens Words
 	var open []int
-	line, lineStart, inDirective := 1, 0, false
+	lineStart, inDirective := 1-column, false
 	for at := 0; at < len(text); {
-		size, word := nextToken(text[at:])
+		size, word := next(text[at:])
 		switch {
-		case word == "#":
+		case word == "#" && !keepsHashes:
 			inDirective = true
 		case text[at] == '\n':
 			inDirective = false
@@ -117,7 +123,7 @@ func nextToken(text []byte) (size int, word string) {
 }
 
 // longOperators have several characters. Each comes before those that it starts with.
-var longOperators = strings.Fields("<<= >>= <=> :: == != <= >= && || << >> -> ++ -- += -= *= /= %= &= |= ^=")
+var longOperators = strings.Fields("<<= >>= <=> :: == != <= >= && || << >> -> ++ -- += -= *= /= %= &= |= ^= ##")
 
 // IsC reports whether a file's name is one that C and C++ source has.
 func IsC(file string) bool {

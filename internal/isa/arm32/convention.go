@@ -29,7 +29,10 @@ var registers = func() *isa.Registers {
 			{Name: "the FPSCR", Slot: lift.SlotFPSCR}, {Name: "the floating-point comparison", Slot: lift.SlotFPFlags},
 		},
 	}
+	const debugS0, debugD0 = 64, 256
+	r.Debug = map[int]ir.Slot{}
 	for reg := range arm.PC {
+		r.Debug[int(reg)] = lift.RegSlot(reg)
 		numbered, listed := fmt.Sprint("r", int(reg)), reg.String() // objdump calls r10 to r12 sl, fp and ip
 		if reg >= arm.SP {
 			numbered, listed = listed, numbered
@@ -37,6 +40,7 @@ var registers = func() *isa.Registers {
 		r.Named = append(r.Named, isa.Register{Name: numbered, Aliases: []string{listed}, Slot: lift.RegSlot(reg), Type: ir.I32})
 	}
 	for number := range ir.Slot(32) {
+		r.Debug[debugS0+int(number)], r.Debug[debugD0+int(number)] = lift.SlotS0+number, lift.SlotS0+2*number
 		r.Named = append(r.Named, isa.Register{Name: fmt.Sprint("s", number), Slot: lift.SlotS0 + number, Type: ir.I32})
 	}
 	for number := range ir.Slot(32) {

@@ -76,10 +76,27 @@ func (editor) Write(chore isa.Chore, mode ir.Mode) (words []uint32) {
 
 func choreCode(chore isa.Chore) []arm.Inst {
 	first, second := arm.Reg(chore.First-lift.SlotR0), arm.Reg(chore.Second-lift.SlotR0)
-	in := arm.New(arm.MOV)
+	in, offset := arm.New(arm.MOV), int32(chore.Value)
+	size := uint32(max(offset, -offset))
 	switch chore.Kind {
 	case isa.Set:
 		in.Rd, in.Operand, in.Imm = first, arm.OperandImm, chore.Value
+		if top := in; chore.Value > 0xffff {
+			in.Imm, top.Op, top.Imm = in.Imm&0xffff, arm.MOVT, in.Imm>>16
+			return []arm.Inst{in, top}
+		}
+	case isa.Add:
+		in.Op, in.Rd, in.Rn, in.Operand, in.Imm = arm.ADD, first, first, arm.OperandImm, size
+		if offset < 0 {
+			in.Op = arm.SUB
+		}
+	case isa.Load, isa.Store:
+		ops := map[ir.Access][2]arm.Op{ir.Byte1: {arm.LDRB, arm.STRB}, ir.Byte2: {arm.LDRH, arm.STRH}, ir.Byte4: {arm.LDR, arm.STR}}
+		in.Op, in.Rt, in.Rn = ops[chore.Access][chore.Kind-isa.Load], first, second
+		in.Operand, in.Imm, in.Add, in.Index = arm.OperandImm, size, offset >= 0, true
+		if in.Op == arm.Undefined {
+			return nil
+		}
 	case isa.Double: // compilers keep such constants in literals, which are changed instead
 		return nil
 	case isa.Swap: // with no third register

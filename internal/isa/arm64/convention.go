@@ -27,6 +27,12 @@ func newRegisters() *isa.Registers {
 		Stack: SlotSP, Link: RegSlot(LR), Hot: slotsOf(0, 1, 2, SP, 3, 19, 4, 20, 5, 21, 6, FP),
 		Status: []isa.Register{{Name: "the floating-point status", Slot: SlotFloatStatus}},
 	}
+	const debugSP, debugV0 = 31, 64
+	registers.Debug = map[int]ir.Slot{}
+	for r := range Reg(32) {
+		registers.Debug[int(r)], registers.Debug[debugV0+int(r)] = RegSlot(r), VRegSlot(r)
+	}
+	registers.Debug[debugSP] = SlotSP
 	name := func(name string, slot ir.Slot, t ir.Type, aliases ...string) {
 		registers.Named = append(registers.Named, isa.Register{Name: name, Aliases: aliases, Slot: slot, Type: t})
 	}

@@ -28,13 +28,14 @@ func newConvention(features Features, hardFloat bool) isa.Convention {
 		Hot:    slotsOf(A0+5, A0+4, A0, S0, SP, A0+3, A0+2, A0+1, S0+1),
 		Status: []isa.Register{{Name: "the floating-point status", Slot: SlotFloatStatus}, {Name: "frm", Slot: SlotFRM}},
 	}
+	registers.Debug = map[int]ir.Slot{}
 	for r := RA; r < NoReg; r++ {
 		named := isa.Register{Name: r.String(), Aliases: []string{r.numbered()}, Slot: RegSlot(r), Type: ir.I32}
 		if r == S0 {
 			named.Aliases = append(named.Aliases, "fp")
 		}
 		if registers.Computed().Has(named.Slot) {
-			registers.Named = append(registers.Named, named)
+			registers.Named, registers.Debug[int(r)] = append(registers.Named, named), named.Slot
 		}
 	}
 	const s2 = 18
