@@ -74,6 +74,29 @@ func TestEveryHalfSurvivesWidening(t *testing.T) {
 	}
 }
 
+func TestConversionsReachTheLimitsOf64Bits(t *testing.T) {
+	signed, unsigned := Fixed{Bits: 64, Signed: true}, Fixed{Bits: 64}
+	for _, test := range []struct {
+		x      float64
+		to     Fixed
+		want   uint64
+		raises Status
+	}{
+		{-0x1p63, signed, 1 << 63, 0},
+		{0x1p63, signed, math.MaxInt64, Invalid},
+		{0x1p64 - 2048, unsigned, math.MaxUint64 - 2047, 0},
+		{0x1p64, unsigned, math.MaxUint64, Invalid},
+		{-0.5, unsigned, 0, Inexact},
+		{-1, unsigned, 0, Invalid},
+		{0.75, Fixed{Bits: 64, Fraction: 64}, 3 << 62, 0},
+	} {
+		var status Status
+		if got := status.ToFixed(test.to, Double, math.Float64bits(test.x), TowardZero); uint64(got) != test.want || status != test.raises {
+			t.Errorf("%x to %+v is %#x with status %#x, want %#x with %#x", test.x, test.to, uint64(got), status, test.want, test.raises)
+		}
+	}
+}
+
 func TestTininessIsJudgedBeforeRounding(t *testing.T) {
 	justBelowOne, justAboveSmallest := uint64(math.Float32bits(1))-2, Single.smallestNormal()+1
 	for _, test := range []struct {
