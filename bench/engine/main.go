@@ -39,6 +39,9 @@ var workloads = []workload{
 	{"orbits", "float", [2]int{800, 1000}, false},
 	{"filter", "float", [2]int{1500, 2000}, false},
 	{"pixels", vectors, [2]int{1: 3000}, false},
+	{"images", vectors, [2]int{1: 8000}, false},
+	{"arrays", vectors, [2]int{1: 16000}, false},
+	{"matrix", vectors, [2]int{1: 1200}, false},
 	{"recursion", "calls", [2]int{700, 1500}, false},
 	{"library", "calls", [2]int{1: 600}, true},
 }
@@ -50,14 +53,17 @@ type variant struct {
 	state string
 }
 
-// rv32 is the state of firmware, which qemu-system-riscv32 runs.
-const rv32 = "rv32imafc"
+// The states that are not 32-bit ARM's. rv32 is that of firmware, which qemu-system-riscv32 runs.
+const rv32, aarch64 = "rv32imafc", "aarch64"
 
 func (v variant) String() string { return v.name + v.flags()[0] + "-" + v.state }
 
 func (v variant) flags() []string {
-	if v.kind == vectors {
-		return []string{"-O3", "-mfpu=neon-vfpv4", "-funsafe-math-optimizations"}
+	switch {
+	case v.kind == vectors && v.state == aarch64:
+		return []string{"-O3", "-ffast-math"}
+	case v.kind == vectors:
+		return []string{"-O3", "-ffast-math", "-mfpu=neon-vfpv4"}
 	}
 	return []string{fmt.Sprint("-O", 2*v.level)}
 }
@@ -66,10 +72,13 @@ func variants() (all []variant) {
 	for _, w := range workloads {
 		if w.prebuilt || w.kind == vectors {
 			all = append(all, variant{w, 1, "thumb"})
+			if w.name != "zlib" { // only armhf's is at hand
+				all = append(all, variant{w, 1, aarch64})
+			}
 			continue
 		}
 		for level := range 2 {
-			all = append(all, variant{w, level, "arm"}, variant{w, level, "thumb"})
+			all = append(all, variant{w, level, "arm"}, variant{w, level, "thumb"}, variant{w, level, aarch64})
 		}
 		if w.name != "orbits" { // it uses doubles
 			all = append(all, variant{w, 0, rv32}, variant{w, 1, rv32})
@@ -79,12 +88,15 @@ func variants() (all []variant) {
 }
 
 func (v variant) build() (string, error) {
-	if v.state == rv32 {
-		return fixture.Compile(v.String(), fixture.RV32(rv32), v.flags()[0], "bench/engine/testdata/"+v.name+".c")
+	flags, source := strings.Join(v.flags(), " "), "bench/engine/testdata/"+v.name+".c"
+	switch v.state {
+	case rv32:
+		return fixture.Compile(v.String(), fixture.RV32(rv32), flags, source)
+	case aarch64:
+		return fixture.Compile(v.String(), "aarch64-linux-gnu-gcc -static", flags, source, "-lm")
 	}
-	return fixture.Compile(v.String(), "arm-linux-gnueabihf-gcc -static -m"+v.state, strings.Join(v.flags(), " "),
-		"bench/engine/testdata/"+v.name+".c", "-idirafter", fixture.Sysroot("usr/include"),
-		fixture.Sysroot("usr/lib/arm-linux-gnueabihf/libz.a"), "-lm")
+	return fixture.Compile(v.String(), "arm-linux-gnueabihf-gcc -static -m"+v.state, flags, source,
+		"-idirafter", fixture.Sysroot("usr/include"), fixture.Sysroot("usr/lib/arm-linux-gnueabihf/libz.a"), "-lm")
 }
 
 func main() {
@@ -139,7 +151,10 @@ func (v variant) measure(goldrun string, repeat int) (theirs, ours time.Duration
 	}
 	rounds := strconv.Itoa(v.rounds[v.level])
 	commands := [2][]string{{"qemu-arm", program, rounds}, {goldrun, "run", program, "--", rounds}}
-	if v.state == rv32 {
+	switch v.state {
+	case aarch64:
+		commands[0] = []string{"qemu-aarch64", "-cpu", "neoverse-n1", program, rounds}
+	case rv32:
 		commands[0] = append([]string{"qemu-system-riscv32"}, fixture.Virt("-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none",
 			"-chardev", "stdio,id=console", "-semihosting-config", "enable=on,chardev=console,arg="+rounds, "-kernel", program)...)
 	}

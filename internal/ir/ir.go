@@ -214,6 +214,8 @@ type FloatShortcut struct {
 	Long       bool // whether the integer of a conversion is
 	Rounding   Rounding
 	Mask, Want uint32
+	// Inexact, if not 0, is the bit of Want that an exact result can do without.
+	Inexact uint32
 }
 
 // FloatOp is an IEEE 754 operation on bit patterns.

@@ -5,6 +5,10 @@ import (
 )
 
 func (c *compiler) Compute(v ir.Value) {
+	if c.InVectors(v) {
+		c.bitwiseInLanes(v)
+		return
+	}
 	op := &c.Ops[v]
 	x, y := op.Args[0], op.Args[1]
 	switch op.Kind {

@@ -21,6 +21,8 @@ type compiler struct {
 	// readFlags is a routine that makes EFLAGS what a comparison with the guest's flags would leave.
 	// It uses scratch.
 	readFlags int32
+	// testRounded is the routine of emitTestRounded.
+	testRounded int32
 }
 
 // With returns the host that may use some extensions.
@@ -32,6 +34,7 @@ func With(features native.Features) jit.NewHost {
 			features: features, wordSize: sizeOfType(word), flagCells: flagCellsFor(word),
 		}
 		c.Frame.Lay(layout)
+		c.Frame.HasBitwiseVectors = features.AVX2
 		c.emitRoutines()
 		prepareChoices(words)
 		return c

@@ -1,9 +1,19 @@
 package amd64
 
-import "goldrun/internal/ir"
+import (
+	"goldrun/internal/engine/native"
+	"goldrun/internal/ir"
+)
 
 // opFusedMultiplyAdd is VFMADD231SS, and with wide VFMADD231SD: r += third * rm.
 const opFusedMultiplyAdd = 0xb9 | prefix66
+
+// opControl moves the MXCSR, by one of two extensions.
+const (
+	opControl = 0xae | escape0F | keepsFlags
+
+	loadMXCSR, storeMXCSR register = 2, 3
+)
 
 // precision is single or double.
 type precision struct {
@@ -25,58 +35,116 @@ var floatOpcodes = [...]opcode{
 }
 
 func (c *compiler) Shortcut(op *ir.Op, helper *ir.Helper) bool {
-	return helper.Float != nil && c.floatShortcut(op, helper)
-}
-
-// floatShortcut computes a helper's result on the host, and calls it only where the two might
-// differ. It reports false if the host has no such instruction.
-func (c *compiler) floatShortcut(op *ir.Op, helper *ir.Helper) bool {
-	float, p := helper.Float, precisionOf(helper.Float.Double)
-	if float.Op == ir.FloatMulAdd && !c.features.FMA {
+	switch {
+	case hasLanes(c.features, helper.Lanes):
+		c.laneShortcut(op, helper)
+	case hasFloat(c.features, helper.Float):
+		c.floatShortcut(op, helper)
+	default:
 		return false
 	}
+	return true
+}
+
+// hasFloat reports whether there is code for an operation.
+func hasFloat(features native.Features, float *ir.FloatShortcut) bool {
+	return float != nil && (float.Op != ir.FloatMulAdd || features.FMA) && (float.Rounding == ir.TowardZero || features.AVX2)
+}
+
+// floatShortcut computes a helper's result on the host, and calls it only where the two might differ.
+func (c *compiler) floatShortcut(op *ir.Op, helper *ir.Helper) {
+	float, p := helper.Float, precisionOf(helper.Float.Double)
 	args, result := c.FloatRegisters(op, float)
 	s := c.CallExit(op, result)
 	slow := s.Stub
-	c.checkStatus(helper, slow)
-
 	switch float.Op {
 	case ir.FloatCompare:
 		c.compareFloats(p, result, args, slow)
 	case ir.FloatFromSigned, ir.FloatFromUnsigned:
-		c.op(opXorVector, result, direct(result))
-		if float.Op == ir.FloatFromUnsigned {
-			p.prefix |= wide
-		}
-		c.op(opFromInteger|p.prefix, result, direct(args[0]))
-	case ir.FloatToSigned:
-		c.op(opToInteger|p.prefix, result, direct(args[0]))
-		c.alu(aluCompare, 0, direct(result), immediate(1)) // out of range gives the lowest integer
-		c.jump(ifOverflow, slow)
-	case ir.FloatToUnsigned:
-		c.op(opToInteger|p.prefix|wide, result, direct(args[0]))
-		c.load(0, scratch, direct(result))
-		c.alu(aluCompare, wide, direct(result), direct(scratch))
-		c.jump(ifNotEqual, slow)
+		c.fromInteger(float, result, args[0], slow)
+	case ir.FloatToSigned, ir.FloatToUnsigned:
+		c.toInteger(float, result, args[0], slow)
 	default:
 		c.floatArithmetic(float, result, args, slow)
 	}
+	c.checkStatus(helper.Status, float.Mask, float.Want, float.Inexact, slow)
 	s.Resume = c.Here()
 	c.Define(c.Now, result)
-	return true
 }
 
-func (c *compiler) checkStatus(helper *ir.Helper, slow int32) {
-	mask, want := helper.Float.Mask, helper.Float.Want
-	if mask == 0 {
-		return
+// checkStatus follows an operation. If the status lacks only its bit for inexact, an exact result will do.
+func (c *compiler) checkStatus(status ir.Slot, mask, want, inexact uint32, slow int32) {
+	switch {
+	case inexact != 0:
+		resume := c.jumpOnStatus(ifNotEqual, status, mask, want, c.cold.Here())
+		c.cold.alu(aluCompare, 0, direct(scratch), immediate(int32(inexact)))
+		c.cold.jump(ifNotEqual, slow)
+		c.cold.call(c.testRounded)
+		c.cold.jump(ifEqual, resume)
+		c.cold.jump(always, slow)
+	case mask != 0:
+		c.jumpOnStatus(ifNotEqual, status, mask, want, slow)
 	}
-	c.ReadSlot(ir.I32, scratch, helper.Status)
-	c.alu(aluAnd, 0, direct(scratch), immediate(int32(mask)))
+}
+
+// emitTestRounded emits a routine that clears ZF if the host has rounded anything since the last call.
+// What is blamed for the rounding of other code only takes the slow way once.
+func (c *compiler) emitTestRounded() {
+	const precisionFlag = 0x20
+	c.op(opControl, storeMXCSR, cell(cellMXCSR))
+	c.load(0, scratch, cell(cellMXCSR))
+	c.alu(aluAnd, 0, direct(scratch), immediate(precisionFlag))
+	exact := c.jump(ifEqual, 0)
+	c.alu(aluXor, 0, cell(cellMXCSR), direct(scratch)) // the masks of the exceptions keep it from 0
+	c.op(opControl, loadMXCSR, cell(cellMXCSR))
+	c.land(exact)
+	c.ret()
+}
+
+// jumpOnStatus compares some bits of a slot with those that are wanted, and leaves the differences in scratch.
+func (c *compiler) jumpOnStatus(when condition, status ir.Slot, mask, want uint32, target int32) (end int32) {
+	c.ReadSlot(ir.I32, scratch, status)
 	if want != 0 {
-		c.alu(aluCompare, 0, direct(scratch), immediate(int32(want)))
+		c.alu(aluXor, 0, direct(scratch), immediate(int32(want)))
 	}
-	c.jump(ifNotEqual, slow)
+	c.alu(aluAnd, 0, direct(scratch), immediate(int32(mask)))
+	return c.jump(when, target)
+}
+
+// fromInteger takes an unsigned word for a signed 64-bit number.
+func (c *compiler) fromInteger(float *ir.FloatShortcut, result, source register, slow int32) {
+	code, unsigned := opFromInteger|precisionOf(float.Double).prefix, float.Op == ir.FloatFromUnsigned
+	if unsigned || float.Long {
+		code |= wide
+	}
+	if unsigned && float.Long {
+		c.op(opTest|wide, source, direct(source))
+		c.jump(ifSign, slow)
+	}
+	c.op(opXorVector, result, direct(result))
+	c.op(code, result, direct(source))
+}
+
+// toInteger gets the lowest signed integer from the host for whatever is out of range.
+func (c *compiler) toInteger(float *ir.FloatShortcut, result, source register, slow int32) {
+	lanes := laneCoder{compiler: c, LaneShortcut: ir.LaneShortcut{Width: 32 << ir.Truth(float.Double), Rounding: float.Rounding}}
+	var size opcode
+	if float.Long || float.Op == ir.FloatToUnsigned {
+		size = wide
+	}
+	c.op(opToInteger|precisionOf(float.Double).prefix|size, result, direct(lanes.roundedFor(source)))
+	switch {
+	case float.Op == ir.FloatToSigned:
+		c.alu(aluCompare, size, direct(result), immediate(1))
+		c.jump(ifOverflow, slow)
+	case float.Long:
+		c.op(opTest|wide, result, direct(result))
+		c.jump(ifSign, slow)
+	default:
+		c.load(0, scratch, direct(result))
+		c.alu(aluCompare, wide, direct(result), direct(scratch))
+		c.jump(ifNotEqual, slow)
+	}
 }
 
 func (c *compiler) compareFloats(p precision, result register, args [3]register, slow int32) {

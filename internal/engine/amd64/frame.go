@@ -28,6 +28,7 @@ var layout = jit.Layout{
 
 // The host's cells, of which the last have short addresses.
 const (
+	cellMXCSR = cellChoices - 1
 	// cellChoices has, for each flag, a byte for each mark: what the flag is under that mark.
 	cellChoices = cellsOfWideFlags - 4
 	// cellsOfWideFlags has the three numbers of a 64-bit guest's flags. Those of 32 bits are moved to the top.
@@ -84,4 +85,7 @@ func (c *compiler) emitRoutines() {
 
 	c.readFlags = c.Here()
 	c.emitReadFlags()
+
+	c.testRounded = c.Here()
+	c.emitTestRounded()
 }

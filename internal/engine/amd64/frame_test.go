@@ -13,7 +13,7 @@ func TestTheLayoutThatGeneratedCodeAssumes(t *testing.T) {
 	if !fitsByte(cell(cellMinuend).number) || cell(cellResult).number != -4 {
 		t.Error("the flags' cells must lie just below the window")
 	}
-	if cellChoices < jit.FirstHostCell {
+	if cellMXCSR < jit.FirstHostCell {
 		t.Error("the host has more cells than it may")
 	}
 }

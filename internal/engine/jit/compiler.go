@@ -9,6 +9,7 @@ type Compiler struct {
 	// Hot is what normally runs. The unlikely ways out of a block are kept apart in side, and the ways
 	// out to Go in Cold.
 	Hot, side, Cold Buffer
+	literals        []literal
 	tables          *tables
 	HasFloors       bool // see memory.HasFloors
 
@@ -41,7 +42,7 @@ func (c *Compiler) compile(block *ir.Block, hot, side, cold int32) bool {
 		c.tenants[slot] = ir.None
 	}
 	c.charged, c.nextSpill, c.compared.flagWrites = 0, cellSpills, -1
-	c.deferred = noneDeferred
+	c.deferred, c.literals = noneDeferred, c.literals[:0]
 	c.sequence(0, ir.Value(len(c.Ops)))
 	return c.nextSpill <= cellRegisters
 }

@@ -175,7 +175,7 @@ func (c *Compiler) CallExit(op *ir.Op, result Register) *Site {
 
 // FloatRegisters fetches the arguments of a call that has a shortcut, and allocates its result.
 func (c *Compiler) FloatRegisters(op *ir.Op, float *ir.FloatShortcut) (args [3]Register, result Register) {
-	fromInteger := float.Op == ir.FloatFromSigned || float.Op == ir.FloatFromUnsigned
+	fromInteger := !takesFloats(float.Op)
 	for i, arg := range op.Args {
 		if arg != ir.None && fromInteger {
 			args[i] = c.InRegister(arg)
@@ -184,7 +184,7 @@ func (c *Compiler) FloatRegisters(op *ir.Op, float *ir.FloatShortcut) (args [3]R
 		}
 	}
 	class := c.Frame.Vectors
-	if float.Op == ir.FloatCompare || float.Op == ir.FloatToSigned || float.Op == ir.FloatToUnsigned {
+	if !givesFloat(float.Op) {
 		class = c.Frame.Temporaries
 	}
 	return args, c.Allocate(class)

@@ -31,6 +31,8 @@ type Layout struct {
 	Scratch Register
 	// Reach is how far a conditional jump goes, or 0 for any distance.
 	Reach int32
+	// HasBitwiseVectors says that the host computes a value in the Vectors if InVectors asks for that.
+	HasBitwiseVectors bool
 }
 
 // Frame is what all blocks share: where slots live, and the routines at the start of the cache.

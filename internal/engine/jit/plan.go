@@ -31,7 +31,8 @@ type Node struct {
 	deferred  bool // it is a flag operation that only unlikely exits need
 	isWritten bool // the guest stores it
 	isDead    bool // it is a Set that nothing can see
-	IsFloat   bool // a floating-point operation uses it
+	IsFloat   bool // an operation in the vector registers uses it
+	bank      bank
 
 	// Where the value is now: in any number of registers, and in at most one slot or cell.
 	Registers RegisterSet
@@ -59,6 +60,7 @@ type planner struct {
 	// lastExit is the latest operation that a Set cannot move above, and lastIf the latest If or EndIf.
 	lastExit, lastIf ir.Value
 	lastAccess       [ir.CPUSlots]ir.Value
+	usesVectors      bool
 }
 
 // scope is the planner's lists as they were at an If.
@@ -81,7 +83,9 @@ func (p *planner) plan(block *ir.Block) {
 	clear(p.lastAccess[:])
 	p.Checks, p.open, p.contents = p.Checks[:0], p.open[:0], p.contents[:0]
 	p.lastExit, p.lastIf, p.lastHelper, p.contentsFloor, p.stretch = 0, 0, 0, 0, 0
+	p.usesVectors = false
 	p.sweepForwards()
+	p.planBanks()
 	p.sweepBackwards()
 }
 
@@ -139,16 +143,17 @@ func (p *planner) sweepForwards() {
 }
 
 func (p *planner) planCall(v ir.Value, op *ir.Op) {
-	p.lastExit = v + 1
 	helper := p.Block.Helpers[op.Imm]
-	if float := helper.Float; float == nil {
+	if helper.Lanes == nil || helper.Effect != ir.OnNothing {
+		p.lastExit = v + 1
+	}
+	if helper.Lanes == nil && helper.Float == nil {
 		p.lastHelper = v
-	} else if float.Op != ir.FloatFromSigned && float.Op != ir.FloatFromUnsigned {
-		for _, arg := range &op.Args {
-			if arg != ir.None {
-				p.Nodes[arg].IsFloat = true
-			}
-		}
+		return
+	}
+	p.usesVectors = true
+	if helper.Lanes != nil || takesFloats(helper.Float.Op) {
+		p.wantInVectors(op)
 	}
 }
 

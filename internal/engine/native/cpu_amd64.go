@@ -22,7 +22,10 @@ var extendedFeatures = sync.OnceValue(func() uint32 { return cpuid(extendedLeaf)
 
 // HostFeatures returns what this CPU has.
 func HostFeatures() Features {
-	return Features{LZCNT: extendedFeatures()&hasLZCNT != 0, BMI2: cpu.X86.HasBMI2, FMA: cpu.X86.HasFMA}
+	return Features{
+		LZCNT: extendedFeatures()&hasLZCNT != 0, BMI2: cpu.X86.HasBMI2, FMA: cpu.X86.HasFMA,
+		AVX2: cpu.X86.HasAVX2, AES: cpu.X86.HasAES && cpu.X86.HasPCLMULQDQ,
+	}
 }
 
 func checkCPU() error {

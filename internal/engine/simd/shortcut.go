@@ -36,21 +36,22 @@ func addFloatShortcut(helper *ir.Helper, p *primitive, given *parameters, lanes 
 	if min(given.width, given.other) == 16 || given.amount != 0 || given.rounding == softfloat.ToOdd {
 		return
 	}
-	mask := statusMask(p, given)
 	if p == floatFromFixed && given.rounding != Current && given.rounding != softfloat.ToNearestEven {
 		return
 	}
+	mask := statusMask(p, given)
+	inexact := uint32(mask & softfloat.Inexact)
 	if !given.scalar && p.host != 0 {
 		if given.standard {
 			mask &= softfloat.Inexact
 		}
-		lanes.Mask, lanes.Want = uint32(mask), uint32(mask&softfloat.Inexact)
+		lanes.Mask, lanes.Want, lanes.Inexact = uint32(mask), inexact, inexact
 		lanes.Rounding, lanes.Flushes = hostRoundings[given.rounding], given.standard && p != floatFromFixed
 		helper.Lanes = &lanes
 		return
 	}
 	if float, named := scalarShortcut(p, given); named && !given.standard {
-		float.Mask, float.Want = uint32(mask), uint32(mask&softfloat.Inexact)
+		float.Mask, float.Want, float.Inexact = uint32(mask), inexact, inexact
 		helper.Float = &float
 	}
 }
@@ -96,5 +97,5 @@ func scalarShortcut(p *primitive, given *parameters) (float ir.FloatShortcut, na
 			float.Op = ir.FloatToSigned
 		}
 	}
-	return float, named && !float.Long && float.Rounding == ir.TowardZero
+	return float, named
 }
