@@ -66,7 +66,7 @@ type symbolTable struct {
 }
 
 func (o *File) readSymbols() *symbolTable {
-	table := &symbolTable{byName: map[string][]int{}}
+	table := &symbolTable{}
 	symbols, _ := guarded(o.file.Symbols)
 	sections := o.file.Sections
 	if separate := o.debugFile(); separate != nil {
@@ -79,20 +79,37 @@ func (o *File) readSymbols() *symbolTable {
 		symbols, _ = guarded(o.file.DynamicSymbols)
 		table.add(o.Arch, symbols, o.file.Sections)
 	}
-	slices.SortStableFunc(table.all, func(a, b Symbol) int {
-		if a.Addr != b.Addr {
-			return cmp.Compare(a.Addr, b.Addr)
-		}
-		return compareAliases(a, b)
-	})
+	table.all = byAddress(table.all, func(s *Symbol) ir.Address { return s.Addr }, compareAliases)
 	// Padding at the end of one file can leave a $d where the next file's code starts: code wins.
-	slices.SortStableFunc(table.mappings, func(a, b Mapping) int {
-		return cmp.Or(cmp.Compare(a.Addr, b.Addr), cmp.Compare(a.Kind, b.Kind))
-	})
+	table.mappings = byAddress(table.mappings, func(m *Mapping) ir.Address { return m.Addr }, func(a, b Mapping) int { return cmp.Compare(a.Kind, b.Kind) })
+	table.byName = make(map[string][]int, len(table.all))
 	for i, symbol := range table.all {
 		table.byName[symbol.Name] = append(table.byName[symbol.Name], i)
 	}
 	return table
+}
+
+// byAddress is a stable sort that moves each item once. within orders those of one address.
+func byAddress[T any](items []T, address func(*T) ir.Address, within func(a, b T) int) []T {
+	type key struct {
+		address ir.Address
+		index   int
+	}
+	keys := make([]key, len(items))
+	for i := range items {
+		keys[i] = key{address(&items[i]), i}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.address != b.address {
+			return cmp.Compare(a.address, b.address)
+		}
+		return cmp.Or(within(items[a.index], items[b.index]), a.index-b.index)
+	})
+	sorted := make([]T, len(items))
+	for i, k := range keys {
+		sorted[i] = items[k.index]
+	}
+	return sorted
 }
 
 func guarded[T any](read func() (T, error)) (result T, err error) {
@@ -102,6 +119,7 @@ func guarded[T any](read func() (T, error)) (result T, err error) {
 
 func (t *symbolTable) add(arch isa.Arch, symbols []elf.Symbol, sections []*elf.Section) {
 	file := ""
+	t.all = slices.Grow(t.all, len(symbols))
 	for _, raw := range symbols {
 		name, _, _ := strings.Cut(raw.Name, "@") // a version
 		symbol := Symbol{

@@ -4,6 +4,9 @@
 package inject
 
 import (
+	"cmp"
+	"slices"
+
 	"goldrun/internal/engine"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
@@ -15,8 +18,10 @@ import (
 type Injector struct {
 	machine machine.Machine
 	edits   []mutation.Edit
-	hook    engine.Hook
-	hooked  bool
+	// byOffset has the indexes of the edits, by their place in a page. A template has an edit in each of its copies.
+	byOffset []int
+	hook     engine.Hook
+	hooked   bool
 }
 
 // New returns an injector with no edits.
@@ -31,6 +36,11 @@ func New(m machine.Machine) *Injector {
 func (in *Injector) Inject(edits []mutation.Edit) {
 	in.Remove()
 	in.edits, in.hooked = edits, true
+	in.byOffset = in.byOffset[:0]
+	for i := range edits {
+		in.byOffset = append(in.byOffset, i)
+	}
+	slices.SortStableFunc(in.byOffset, func(a, b int) int { return in.compareOffset(a, edits[b].Address) })
 	in.machine.Engine().AddHook(&in.hook)
 	in.Renew()
 	for i := range edits {
@@ -86,9 +96,19 @@ func (in *Injector) patchData(bytesOf func(*mutation.Edit) []byte) {
 	}
 }
 
+// pageOffset is the part of an address that no bias changes.
+const pageOffset = 0xfff
+
+func (in *Injector) compareOffset(edit int, address ir.Address) int {
+	return cmp.Compare(in.edits[edit].Address&pageOffset, address&pageOffset)
+}
+
 func (in *Injector) replace(t *engine.Translation, instruction *engine.Instruction) {
-	for i := range in.edits {
+	first, _ := slices.BinarySearchFunc(in.byOffset, instruction.Address, in.compareOffset)
+	for _, i := range in.byOffset[first:] {
 		switch edit := &in.edits[i]; {
+		case in.compareOffset(i, instruction.Address) != 0:
+			return
 		case !Applies(edit, in.machine, instruction):
 		case edit.Once == 0:
 			instruction.Replacement = edit.Replacement
@@ -105,7 +125,6 @@ func (in *Injector) replace(t *engine.Translation, instruction *engine.Instructi
 // Applies reports whether an edit is one of this instruction. Code that a stray jump enters in the
 // other instruction set or IT state is not the instruction that was edited.
 func Applies(edit *mutation.Edit, m machine.Machine, instruction *engine.Instruction) bool {
-	const pageOffset = 0xfff // which no bias changes
 	if edit.Class == isa.Data || (instruction.Address^edit.Address)&pageOffset != 0 || edit.Mode.Entered() != instruction.Original.Mode.Entered() {
 		return false
 	}

@@ -11,8 +11,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	_ "embed"
+	"encoding/binary"
 	"io"
-	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -37,17 +38,22 @@ const (
 
 // A Library is a set of names.
 type Library struct {
-	names, members []string // sorted
+	lines string // sorted
 }
 
 // Defines reports whether the library has a function with that Key.
-func (l *Library) Defines(key string) bool { return has(l.names, key) }
+func (l *Library) Defines(key string) bool { return l.has("name " + key) }
 
 // HasMember reports whether the library has a source or object file with the Stem of file.
-func (l *Library) HasMember(file string) bool { return has(l.members, Stem(file)) }
+func (l *Library) HasMember(file string) bool { return l.has("member " + Stem(file)) }
 
-func has(sorted []string, name string) bool {
-	_, found := slices.BinarySearch(sorted, name)
+// has searches the text as it is, since to split it would take longer than all the questions.
+func (l *Library) has(wanted string) bool {
+	lineAround := func(at int) string {
+		line, _, _ := strings.Cut(l.lines[strings.LastIndexByte(l.lines[:at], '\n')+1:], "\n")
+		return line
+	}
+	_, found := sort.Find(len(l.lines), func(at int) int { return strings.Compare(wanted, lineAround(at)) })
 	return found
 }
 
@@ -59,6 +65,7 @@ var packed []byte
 
 var load = sync.OnceValue(func() map[string]*Library {
 	var text strings.Builder
+	text.Grow(int(binary.LittleEndian.Uint32(packed[len(packed)-4:]))) // gzip ends with the size
 	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
 	if err == nil {
 		_, err = io.Copy(&text, unpacked)
@@ -67,17 +74,9 @@ var load = sync.OnceValue(func() map[string]*Library {
 		panic(err) // the file is part of the program
 	}
 	all := map[string]*Library{}
-	var current *Library
-	for line := range strings.SplitSeq(text.String(), "\n") {
-		switch field, value, _ := strings.Cut(line, " "); field {
-		case "library":
-			current = &Library{}
-			all[value] = current
-		case "name":
-			current.names = append(current.names, value)
-		case "member":
-			current.members = append(current.members, value)
-		}
+	for _, part := range strings.Split(text.String(), "\nlibrary ")[1:] {
+		name, lines, _ := strings.Cut(part, "\n")
+		all[name] = &Library{strings.TrimSuffix(lines, "\n")}
 	}
 	return all
 })
