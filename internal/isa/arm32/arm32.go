@@ -5,6 +5,9 @@
 package arm32
 
 import (
+	"encoding/binary"
+	"sync/atomic"
+
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm32/arm"
@@ -27,8 +30,33 @@ func (a *Arch) Convention() *isa.Convention { return &a.convention }
 func (a *Arch) Editor() isa.Editor          { return a.editor }
 
 func (*Arch) Decode(code []byte, mode ir.Mode) isa.Inst {
+	if len(code) >= 4 {
+		return remembered(firstInstruction(binary.LittleEndian.Uint32(code), mode), mode).Inst
+	}
 	in := arm.Decode(code, isThumb(mode), arm.ITState(mode>>1), arm.AllFeatures)
 	return describe(&in)
+}
+
+// firstInstruction returns the bits of the one that a word of memory starts with.
+func firstInstruction(word uint32, mode ir.Mode) uint32 {
+	if !isThumb(mode) {
+		return word
+	}
+	return (word<<16 | word>>16) >> (32 - 8*arm.ThumbSize(uint16(word)))
+}
+
+// recent has what bits decode to with all features. Analysis and editors ask for one instruction many times.
+var recent [1 << decodeCacheBits]atomic.Pointer[decoded]
+
+func remembered(bits uint32, mode ir.Mode) *decoded {
+	place := &recent[cacheIndex(bits, mode)]
+	entry := place.Load()
+	if entry == nil || entry.Bits != bits || entry.Mode != mode {
+		entry = &decoded{operands: arm.DecodeWord(bits, isThumb(mode), arm.ITState(mode>>1), arm.AllFeatures)}
+		entry.Inst = describe(&entry.operands)
+		place.Store(entry)
+	}
+	return entry
 }
 
 func (*Arch) Text(in *isa.Inst, at ir.Address) string {
@@ -60,7 +88,7 @@ func Operands(in *isa.Inst) arm.Inst {
 	if edited, ok := in.Edited.(arm.Inst); ok {
 		return edited
 	}
-	return arm.DecodeWord(in.Bits, isThumb(in.Mode), arm.ITState(in.Mode>>1), arm.AllFeatures)
+	return remembered(in.Bits, in.Mode).operands
 }
 
 // Edited is the reverse of Operands, for an instruction that need have no encoding.

@@ -31,16 +31,20 @@ func (m *Model) Arch() isa.Arch { return m.arch }
 func (m *Model) Decode(word uint32, at ir.Location) *isa.Inst {
 	mode := at.Mode()
 	if isThumb(mode) {
-		word = (word<<16 | word>>16) >> (32 - 8*arm.ThumbSize(uint16(word)))
+		word = firstInstruction(word, mode)
 	} else if mode = armMode; at.PC()%4 != 0 && !m.Features.Has(arm.MProfile) {
 		return nil
 	}
 	return &m.lookUp(word, mode).Inst
 }
 
-func (m *Model) lookUp(bits uint32, mode ir.Mode) *decoded {
+func cacheIndex(bits uint32, mode ir.Mode) uint32 {
 	const goldenRatio = 0x9e3779b1
-	entry := &m.decoded[(bits+uint32(mode>>1))*goldenRatio>>(32-decodeCacheBits)]
+	return (bits + uint32(mode>>1)) * goldenRatio >> (32 - decodeCacheBits)
+}
+
+func (m *Model) lookUp(bits uint32, mode ir.Mode) *decoded {
+	entry := &m.decoded[cacheIndex(bits, mode)]
 	if entry.Bits != bits || entry.Mode != mode || entry.Size == 0 {
 		entry.operands = arm.DecodeWord(bits, isThumb(mode), arm.ITState(mode>>1), m.Features)
 		entry.Inst = describe(&entry.operands)

@@ -133,7 +133,7 @@ func (g *generator) callResult(call *program.Instruction) {
 // callTarget sends a call to the function's next callee or, if it has no other, to its callee's neighbour.
 func (g *generator) callTarget(call *program.Instruction) {
 	callee := g.CalleeOf(call)
-	if callee == "" || isRuntimeSupport(callee) {
+	if callee == "" || isRuntimeSupport(callee) || !g.wants(isa.Operand) {
 		return
 	}
 	start := indexOf(g.Instructions, call)

@@ -19,7 +19,7 @@ func (g *generator) proposeAll() {
 		if in.Linked || !in.IsPlain() {
 			continue // what these would do depends on the layout
 		}
-		for _, spelling := range g.upToLastWanted(g.Editor.Mutators(&in.Inst)) {
+		for _, spelling := range g.worthTrying(g.Editor.Mutators(&in.Inst)) {
 			g.add(one(in, spelling))
 		}
 	}
@@ -33,14 +33,15 @@ func (g *generator) proposeAll() {
 	}
 }
 
-// upToLastWanted keeps the unwanted mutators that a wanted one might prove to restate.
-func (g *generator) upToLastWanted(spellings []string) []string {
-	for i, text := range slices.Backward(spellings) {
-		if spelling, err := isa.ParseSpelling(text); err == nil && g.wants(spelling.Class) {
-			return spellings[:i+1]
-		}
+// worthTrying drops the mutators of unwanted classes, unless operands are wanted: a change to one may restate any of them.
+func (g *generator) worthTrying(spellings []string) []string {
+	if g.wants(isa.Operand) {
+		return spellings
 	}
-	return nil
+	return slices.DeleteFunc(spellings, func(text string) bool {
+		spelling, _ := isa.ParseSpelling(text)
+		return !g.wants(spelling.Class)
+	})
 }
 
 func (g *generator) allConditions(in *program.Instruction) {

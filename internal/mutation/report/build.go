@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"goldrun/internal/ir"
+	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/program"
 )
@@ -23,7 +24,7 @@ type Input struct {
 	Tests   []Test
 	LeftOut []LeftOut
 	Notes   []string
-	// Functions are the chosen ones. Code that several objects link is given once.
+	// Functions are the chosen ones. Code that several objects link is given once. Build takes them over.
 	Functions []Code
 	// Mutants are in the order of the report, and Verdict takes an index in them.
 	Mutants []*mutation.Mutant
@@ -130,7 +131,6 @@ func (b *builder) file(path string) int {
 func (b *builder) addFunction(code Code) int {
 	index, function := len(b.report.Functions), code.function
 	function.Object = b.objectName(code.object)
-	function.Instructions = slices.Clone(function.Instructions)
 	for i := range function.Instructions {
 		instruction := &function.Instructions[i]
 		at := place{code.object, ir.Address(instruction.Address)}
@@ -241,7 +241,7 @@ func (b *builder) functionOf(mutant *mutation.Mutant) int {
 func (b *builder) edit(from *mutation.Edit) Edit {
 	if at := (place{from.Object, from.Address}); b.last.place != at || b.last.size != len(from.Before) {
 		b.last.place, b.last.size = at, len(from.Before)
-		b.last.text, b.last.reachedBy = TextBefore(from), b.reachedBy(at)
+		b.last.text, b.last.reachedBy = b.textBefore(from), b.reachedBy(at)
 	}
 	offset, _ := from.Object.FileOffset(from.Address)
 	return Edit{
@@ -250,3 +250,15 @@ func (b *builder) edit(from *mutation.Edit) Edit {
 		BeforeText: b.last.text, AfterText: TextAfter(from),
 	}
 }
+
+// textBefore shares the text that the function's listing has.
+func (b *builder) textBefore(edit *mutation.Edit) string {
+	if owner, owned := b.owners[place{edit.Object, edit.Address}]; owned && edit.Class != isa.Data {
+		listing := b.report.Functions[owner].Instructions
+		index, _ := slices.BinarySearchFunc(listing, Address(edit.Address), compareAddress)
+		return listing[index].Text
+	}
+	return TextBefore(edit)
+}
+
+func compareAddress(in Instruction, at Address) int { return cmp.Compare(in.Address, at) }

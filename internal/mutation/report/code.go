@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -54,7 +53,7 @@ func (f *Function) addReferents(graph *program.Graph) {
 	}
 	for _, literal := range graph.Literals {
 		for _, reader := range literal.Readers {
-			index, found := slices.BinarySearchFunc(f.Instructions, Address(reader), func(in Instruction, at Address) int { return cmp.Compare(in.Address, at) })
+			index, found := slices.BinarySearchFunc(f.Instructions, Address(reader), compareAddress)
 			if found && !literal.Address {
 				f.Instructions[index].RefersTo = append(f.Instructions[index].RefersTo, fmt.Sprintf("%#x", literal.Value))
 			}
