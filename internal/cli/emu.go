@@ -35,7 +35,7 @@ goldrun runs the same instructions from the same state on both, and reports wher
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newEmuTestCommand(&emuJournal{}), newEmuRecheckCommand(), newEmuShowCommand(), newEmuListCommand(), newEmuDecodeCommand(),
+	command.AddCommand(newEmuTestCommand(), newEmuRecheckCommand(), newEmuShowCommand(), newEmuListCommand(), newEmuDecodeCommand(),
 		newEmuExploreCommand(), newEmuRecordCommand(), newEmuReplayCommand(), newEmuImageCommand())
 	return command
 }
@@ -130,10 +130,9 @@ func (f *generationFlags) register(flags *pflag.FlagSet, defaultLimit string) {
 }
 
 // options checks the flags. The limits of fallback apply if the user has set none.
-func (f *generationFlags) options(command *cobra.Command, fallback campaign.Options) (options campaign.Options, err error) {
-	options = campaign.Options{Cases: f.cases, Duration: f.duration, Jobs: fallback.Jobs, Progress: command.ErrOrStderr(),
+func (f *generationFlags) options(flags *pflag.FlagSet, fallback campaign.Options) (options campaign.Options, err error) {
+	options = campaign.Options{Cases: f.cases, Duration: f.duration, Jobs: fallback.Jobs, Progress: fallback.Progress,
 		Plan: emutest.Plan{Seed: f.seed, Strategy: emutest.Strategy(strings.ToLower(f.strategy)), CacheDir: emuCacheDir()}}
-	flags := command.Flags()
 	switch {
 	case !slices.Contains([]emutest.Strategy{emutest.Assisted, emutest.Random, emutest.Both}, options.Plan.Strategy):
 		return options, fmt.Errorf("unknown strategy %q; choose assisted, random or both", f.strategy)

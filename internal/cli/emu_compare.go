@@ -29,14 +29,8 @@ const defaultEmuDuration = 30 * time.Second
 // defaultTriageTime is several times what the slowest emulator that goldrun knows by name needs.
 const defaultTriageTime = 5 * time.Minute
 
-func newEmuTestCommand(long *emuJournal) *cobra.Command {
-	var (
-		archNames  []string
-		model      modelFlags
-		generation generationFlags
-		reference  referenceFlags
-		comparison comparisonFlags
-	)
+func newEmuTestCommand() *cobra.Command {
+	var test emuTestFlags
 	command := &cobra.Command{
 		Use:   "test EMULATOR...",
 		Short: "Find where emulators differ from the CPU",
@@ -65,57 +59,81 @@ or input, 3 if the emulator or the reference cannot run the probe.`,
   goldrun emu test --command 'ssh arm-box box64'`,
 		ValidArgsFunction: completeTargets,
 		RunE: func(command *cobra.Command, names []string) error {
-			options, err := generation.options(command, campaign.Options{Duration: defaultEmuDuration, Jobs: comparison.jobs.orCores()})
-			if err != nil {
+			if err := test.long.noteRequest(command, names); err != nil {
 				return err
 			}
-			if !command.Flags().Changed("arch") {
-				archNames = []string{target.DefaultArch(names)}
-			}
-			if err := model.check(archNames...); err != nil {
-				return err
-			}
-			spec, err := comparison.spec(command, names)
-			if err != nil {
-				return err
-			}
-			if spec.Arches, err = emuArches(archNames, model); err != nil {
-				return err
-			}
-			if options.Plan.Code != nil && choice.New(spec.Arches[0], comparison.chosen.Patterns).LimitsCode() {
-				return errors.New("--bytes gives the instruction already; with it, --only and --skip can name only fields")
-			}
-			options.TriageTime, options.Choice = comparison.triageTime, comparison.chosen.Patterns
-			options.DefaultLimit = !command.Flags().Changed("cases") && !command.Flags().Changed("duration")
-			spec.Campaign, spec.Reference = options, reference.Reference
-			if spec.Journal, err = long.spec(command, names, comparison.out); err != nil {
-				return err
-			}
-			results, err := runner.Test(command.Context(), spec)
-			if err != nil {
-				return emuExit(err)
-			}
-			verdict := conclude(command, spec, results)
-			switch interrupted := command.Context().Err() != nil; {
-			case interrupted && spec.Journal.Shards == nil:
-				fmt.Fprintln(command.ErrOrStderr(), "Go on from here with --resume.")
-			case !interrupted && long.shard.IsPart():
-				printShardDone(command, long.shard)
-				return nil
-			}
-			return verdict
+			return test.run(command, names, nil)
 		},
 	}
-	flags := command.Flags()
-	flags.StringSliceVar(&archNames, "arch", nil, "the instruction sets to test: `"+arches.Names+"`, or several with commas (default amd64, if the emulators run it)")
-	model.registerCPU(flags)
-	model.registerEngine(flags)
-	generation.register(flags, defaultEmuDuration.String())
-	reference.register(flags)
-	comparison.register(flags)
-	long.register(command)
-	annotate(flags, transientFlag, "out", "baseline", "fail-on", "jobs", "top", "triage-time")
+	test.register(command.Flags())
+	completeWords(command, "cluster", "slurm")
 	return command
+}
+
+// emuTestFlags are those of `emu test`, from its command line or from the journal of a shard.
+type emuTestFlags struct {
+	set        *pflag.FlagSet
+	archNames  []string
+	model      modelFlags
+	generation generationFlags
+	reference  referenceFlags
+	comparison comparisonFlags
+	long       longFlags
+}
+
+func (f *emuTestFlags) register(flags *pflag.FlagSet) {
+	f.set = flags
+	flags.StringSliceVar(&f.archNames, "arch", nil, "the instruction sets to test: `"+arches.Names+"`, or several with commas (default amd64, if the emulators run it)")
+	f.model.registerCPU(flags)
+	f.model.registerEngine(flags)
+	f.generation.register(flags, defaultEmuDuration.String())
+	f.reference.register(flags)
+	f.comparison.register(flags)
+	register(flags, f.long.options()...)
+	annotate(flags, transientFlag, "out", "baseline", "fail-on", "jobs", "top", "triage-time")
+}
+
+// run tests the emulators. Finished shards, if there are any, stand in for running any case.
+func (f *emuTestFlags) run(command *cobra.Command, names []string, finished []*journal.Contents) error {
+	options, err := f.generation.options(f.set, campaign.Options{Duration: defaultEmuDuration, Progress: command.ErrOrStderr(), Jobs: f.comparison.jobs.orCores()})
+	if err != nil {
+		return err
+	}
+	if !f.set.Changed("arch") {
+		f.archNames = []string{target.DefaultArch(names)}
+	}
+	if err := f.model.check(f.archNames...); err != nil {
+		return err
+	}
+	spec, err := f.comparison.spec(command, names)
+	if err != nil {
+		return err
+	}
+	if spec.Arches, err = emuArches(f.archNames, f.model); err != nil {
+		return err
+	}
+	if options.Plan.Code != nil && choice.New(spec.Arches[0], f.comparison.chosen.Patterns).LimitsCode() {
+		return errors.New("--bytes gives the instruction already; with it, --only and --skip can name only fields")
+	}
+	options.TriageTime, options.Choice = f.comparison.triageTime, f.comparison.chosen.Patterns
+	options.DefaultLimit = !f.set.Changed("cases") && !f.set.Changed("duration")
+	spec.Campaign, spec.Reference = options, f.reference.Reference
+	if spec.Journal, err = f.journal(command, finished); err != nil {
+		return err
+	}
+	results, err := runner.Test(command.Context(), spec)
+	if err != nil {
+		return emuExit(err)
+	}
+	verdict := conclude(command, spec, results)
+	switch interrupted := command.Context().Err() != nil; {
+	case interrupted && spec.Journal.Shards == nil:
+		fmt.Fprintln(command.ErrOrStderr(), "Go on from here with --resume.")
+	case !interrupted && f.long.shard.IsPart():
+		printShardDone(command, f.long.shard)
+		return nil
+	}
+	return verdict
 }
 
 func emuArches(names []string, model modelFlags) (all []emutest.Arch, err error) {

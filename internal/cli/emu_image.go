@@ -48,7 +48,7 @@ after a crash, and minimises and confirms its findings.`,
 				}
 				return readImage(command, args[0], &reference, &comparison)
 			}
-			options, err := generation.options(command, campaign.Options{Cases: defaultImageCases})
+			options, err := generation.options(command.Flags(), campaign.Options{Progress: command.ErrOrStderr(), Cases: defaultImageCases})
 			if err != nil {
 				return err
 			}

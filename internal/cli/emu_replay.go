@@ -33,7 +33,7 @@ deterministic are left out, and so are sequences, which only a live CPU can take
   goldrun emu record zen3-i386.rec --arch i386 --cases 2000000`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			options, err := generation.options(command, campaign.Options{Cases: defaultRecordedCases})
+			options, err := generation.options(command.Flags(), campaign.Options{Progress: command.ErrOrStderr(), Cases: defaultRecordedCases})
 			if err != nil {
 				return err
 			}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/spf13/cobra"
 
@@ -61,28 +60,4 @@ func refuseFlags(command *cobra.Command, job string, names ...string) error {
 		}
 	}
 	return nil
-}
-
-// mergeFindings runs the shards' own command again, with their cases already done.
-func mergeFindings(command *cobra.Command, shards []*journal.Contents) error {
-	if err := refuseFlags(command, "emu test", "min-score", "waivers", "source-map"); err != nil {
-		return err
-	}
-	var ending emuEnding
-	if err := shards[0].Decode(shards[0].Ending, &ending); err != nil {
-		return err
-	}
-	asked := settings{}
-	maps.Copy(asked, ending.Flags)
-	maps.Copy(asked, settingsOf(command.Flags()))
-	test := newEmuTestCommand(&emuJournal{finishedShards: shards})
-	for name, values := range asked {
-		for _, value := range values {
-			if err := test.Flags().Set(name, value); err != nil {
-				return shards[0].Damaged(err)
-			}
-		}
-	}
-	test.SetContext(command.Context())
-	return test.RunE(test, ending.Emulators)
 }

@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"goldrun/internal/journal"
 )
 
 // request is a command as it was typed, before any configuration file has had its say. Shards are asked the same.
@@ -35,17 +33,6 @@ func settingsOf(flags *pflag.FlagSet) settings {
 		}
 	})
 	return typed
-}
-
-// factsOf returns the flags of `emu test` that can change a result.
-func factsOf(typed settings, flags *pflag.FlagSet) journal.Facts {
-	facts := journal.Facts{}
-	for name, values := range typed {
-		if flag := flags.Lookup(name); flag.Annotations[transientFlag] == nil && !slices.Equal(values, []string{flag.DefValue}) {
-			facts.Add("--"+name, values...)
-		}
-	}
-	return facts
 }
 
 // noteRequest must come first in a command, so that shards can be asked the same.
