@@ -25,7 +25,7 @@ linters:
             - {pkg: goldrun/internal/isa/arm64, desc: go through the contract in package isa}
             - {pkg: goldrun/internal/isa/riscv, desc: go through the contract in package isa}
         ir:
-          files: ["**/internal/ir/**", "**/internal/engine/{interp,amd64,optimize}/**", "!$test"]
+          files: ["**/internal/ir/**", "**/internal/engine/{interp,jit,amd64,arm64,optimize}/**", "!$test"]
           deny:
             - {pkg: goldrun/internal/isa, desc: the IR and its back ends know nothing of instructions}
         files:

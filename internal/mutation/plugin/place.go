@@ -21,7 +21,7 @@ import (
 type place struct {
 	name     string
 	offset   ir.Address
-	size     ir.Address // 0: that of the symbol, or of a word
+	size     uint32 // 0: that of the symbol, or of a word
 	optional bool
 	origin   syntax.Position
 }
@@ -29,7 +29,7 @@ type place struct {
 func (p *place) Unpack(value starlark.Value) error {
 	text, isText := starlark.AsString(value)
 	if !isText {
-		if starlark.AsInt(value, &p.offset) != nil {
+		if starlark.AsInt(value, (*uint64)(&p.offset)) != nil {
 			return fmt.Errorf("got %s, want an address or a name", value)
 		}
 		return nil
@@ -58,11 +58,12 @@ func (p *place) code(object *program.Object) (addresses []ir.Address) {
 // data returns the bytes that the place means in an object.
 func (p *place) data(object *program.Object) (address, size ir.Address, ok bool) {
 	const wordSize = 4
+	size = ir.Address(p.size)
 	if p.name == "" {
-		return p.offset, cmp.Or(p.size, wordSize), true
+		return p.offset, cmp.Or(size, wordSize), true
 	}
 	symbol, ok := object.Symbol(p.name)
-	return symbol.Addr + p.offset, cmp.Or(p.size, symbol.Size-min(p.offset, symbol.Size), wordSize), ok
+	return symbol.Addr + p.offset, cmp.Or(size, symbol.Size-min(p.offset, symbol.Size), wordSize), ok
 }
 
 func (p *place) missingFrom(object *program.Object) error {
