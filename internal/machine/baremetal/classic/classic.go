@@ -83,7 +83,9 @@ func (chip Chip) NewModel() isa.Model {
 }
 
 func (chip Chip) NewCore(e *engine.Engine, _ *machine.Config, start core.Start, _ func([]byte)) (core.Core, error) {
-	return &Core{engine: e, cpu: lift.CPU{State: e.CPU.State}, model: chip.CPU, start: start}, nil
+	c := &Core{engine: e, cpu: lift.CPU{State: e.CPU.State}, model: chip.CPU, start: start}
+	c.Clock = core.NewClock(e, &c.status)
+	return c, nil
 }
 
 func (c *Core) has(features arm.Features) bool { return c.model.Features.Has(features) }
