@@ -214,8 +214,13 @@ type FloatShortcut struct {
 	Long       bool // whether the integer of a conversion is
 	Rounding   Rounding
 	Mask, Want uint32
-	// Inexact, if not 0, is the bit of Want that an exact result can do without.
-	Inexact uint32
+	Tolerance
+}
+
+// Tolerance has the bits of a shortcut's Mask that need not be as it wants. Either may be 0.
+type Tolerance struct {
+	IfExact  uint32 // when the result is exact
+	IfNormal uint32 // when no argument is subnormal
 }
 
 // FloatOp is an IEEE 754 operation on bit patterns.

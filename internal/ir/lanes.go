@@ -10,9 +10,10 @@ type LaneShortcut struct {
 	// Rounding is that of LaneFloatRound and LaneFloatToInteger.
 	Rounding Rounding
 	// Mask and Want test the helper's Status. If they hold, an operation that saturates leaves it alone
-	// even when a lane saturates. For floating point they and Inexact are as in a FloatShortcut.
-	Mask, Want, Inexact uint32
-	// Flushes says that a subnormal argument needs the helper.
+	// even when a lane saturates. For floating point they are as in a FloatShortcut.
+	Mask, Want uint32
+	Tolerance
+	// Flushes says that a subnormal argument always needs the helper.
 	Flushes bool
 }
 

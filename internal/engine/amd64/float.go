@@ -8,13 +8,6 @@ import (
 // opFusedMultiplyAdd is VFMADD231SS, and with wide VFMADD231SD: r += third * rm.
 const opFusedMultiplyAdd = 0xb9 | prefix66
 
-// opControl moves the MXCSR, by one of two extensions.
-const (
-	opControl = 0xae | escape0F | keepsFlags
-
-	loadMXCSR, storeMXCSR register = 2, 3
-)
-
 // precision is single or double.
 type precision struct {
 	prefix       opcode // of a scalar instruction
@@ -57,58 +50,24 @@ func (c *compiler) floatShortcut(op *ir.Op, helper *ir.Helper) {
 	args, result := c.FloatRegisters(op, float)
 	s := c.CallExit(op, result)
 	slow := s.Stub
+	l := laneCoder{compiler: c, result: result, status: helper.Status, slow: slow, LaneShortcut: ir.LaneShortcut{
+		Width: 32 << ir.Truth(float.Double), Rounding: float.Rounding, Mask: float.Mask, Want: float.Want, Tolerance: float.Tolerance,
+	}}
+	l.takeArguments(op, func(index int) register { return args[index] })
+
 	switch float.Op {
 	case ir.FloatCompare:
 		c.compareFloats(p, result, args, slow)
 	case ir.FloatFromSigned, ir.FloatFromUnsigned:
 		c.fromInteger(float, result, args[0], slow)
 	case ir.FloatToSigned, ir.FloatToUnsigned:
-		c.toInteger(float, result, args[0], slow)
+		c.toInteger(float, result, l.roundedFor(args[0]), slow)
 	default:
 		c.floatArithmetic(float, result, args, slow)
 	}
-	c.checkStatus(helper.Status, float.Mask, float.Want, float.Inexact, slow)
+	l.checkStatus()
 	s.Resume = c.Here()
 	c.Define(c.Now, result)
-}
-
-// checkStatus follows an operation. If the status lacks only its bit for inexact, an exact result will do.
-func (c *compiler) checkStatus(status ir.Slot, mask, want, inexact uint32, slow int32) {
-	switch {
-	case inexact != 0:
-		resume := c.jumpOnStatus(ifNotEqual, status, mask, want, c.cold.Here())
-		c.cold.alu(aluCompare, 0, direct(scratch), immediate(int32(inexact)))
-		c.cold.jump(ifNotEqual, slow)
-		c.cold.call(c.testRounded)
-		c.cold.jump(ifEqual, resume)
-		c.cold.jump(always, slow)
-	case mask != 0:
-		c.jumpOnStatus(ifNotEqual, status, mask, want, slow)
-	}
-}
-
-// emitTestRounded emits a routine that clears ZF if the host has rounded anything since the last call.
-// What is blamed for the rounding of other code only takes the slow way once.
-func (c *compiler) emitTestRounded() {
-	const precisionFlag = 0x20
-	c.op(opControl, storeMXCSR, cell(cellMXCSR))
-	c.load(0, scratch, cell(cellMXCSR))
-	c.alu(aluAnd, 0, direct(scratch), immediate(precisionFlag))
-	exact := c.jump(ifEqual, 0)
-	c.alu(aluXor, 0, cell(cellMXCSR), direct(scratch)) // the masks of the exceptions keep it from 0
-	c.op(opControl, loadMXCSR, cell(cellMXCSR))
-	c.land(exact)
-	c.ret()
-}
-
-// jumpOnStatus compares some bits of a slot with those that are wanted, and leaves the differences in scratch.
-func (c *compiler) jumpOnStatus(when condition, status ir.Slot, mask, want uint32, target int32) (end int32) {
-	c.ReadSlot(ir.I32, scratch, status)
-	if want != 0 {
-		c.alu(aluXor, 0, direct(scratch), immediate(int32(want)))
-	}
-	c.alu(aluAnd, 0, direct(scratch), immediate(int32(mask)))
-	return c.jump(when, target)
 }
 
 // fromInteger takes an unsigned word for a signed 64-bit number.
@@ -127,12 +86,11 @@ func (c *compiler) fromInteger(float *ir.FloatShortcut, result, source register,
 
 // toInteger gets the lowest signed integer from the host for whatever is out of range.
 func (c *compiler) toInteger(float *ir.FloatShortcut, result, source register, slow int32) {
-	lanes := laneCoder{compiler: c, LaneShortcut: ir.LaneShortcut{Width: 32 << ir.Truth(float.Double), Rounding: float.Rounding}}
 	var size opcode
 	if float.Long || float.Op == ir.FloatToUnsigned {
 		size = wide
 	}
-	c.op(opToInteger|precisionOf(float.Double).prefix|size, result, direct(lanes.roundedFor(source)))
+	c.op(opToInteger|precisionOf(float.Double).prefix|size, result, direct(source))
 	switch {
 	case float.Op == ir.FloatToSigned:
 		c.alu(aluCompare, size, direct(result), immediate(1))

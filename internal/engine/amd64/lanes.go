@@ -52,11 +52,7 @@ func (c *compiler) laneShortcut(op *ir.Op, helper *ir.Helper) {
 		c.Define(c.Now, l.result)
 		return
 	}
-	for i, r := range [...]*register{&l.a, &l.b, &l.c} {
-		if *r = l.a; op.Args[i] != ir.None {
-			*r = c.InVector(op.Args[i])
-		}
-	}
+	l.takeArguments(op, func(index int) register { return c.InVector(op.Args[index]) })
 	l.result = c.Allocate(vectors)
 	if helper.Effect == ir.OnNothing {
 		l.integers()
@@ -71,6 +67,15 @@ func (c *compiler) laneShortcut(op *ir.Op, helper *ir.Helper) {
 		s.Resume = c.Here()
 	}
 	c.Define(c.Now, l.result)
+}
+
+// takeArguments lets the first stand in for those that are absent.
+func (l *laneCoder) takeArguments(op *ir.Op, holder func(index int) register) {
+	for index, r := range [...]*register{&l.a, &l.b, &l.c} {
+		if *r = l.a; op.Args[index] != ir.None {
+			*r = holder(index)
+		}
+	}
 }
 
 // bitwiseInLanes computes an operation that the planner has put among the vector registers.

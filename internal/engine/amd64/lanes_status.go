@@ -18,7 +18,7 @@ func (l laneCoder) slowIfAny(r register) { l.jumpIfAny(r, l.laneMask(), l.slow) 
 
 // unlessSaturated runs a check only until the status knows of saturation, which spares a branch on the data.
 func (l laneCoder) unlessSaturated(check func()) {
-	skip := l.jumpOnStatus(ifEqual, l.status, l.Mask, l.Want, 0)
+	skip := l.jumpOnStatus(ifEqual, 0)
 	check()
 	l.land(skip)
 }
@@ -118,10 +118,7 @@ var floatLaneOpcodes = [...]vexOpcode{ir.LaneFloatAdd: vadd, ir.LaneFloatSub: vs
 
 func (l laneCoder) floats() {
 	if l.Flushes {
-		l.slowIfSubnormal(l.a, l.b)
-		if l.Op == ir.LaneFloatMulAdd {
-			l.slowIfSubnormal(l.c, l.c)
-		}
+		l.slowIfSubnormal(l.assembler)
 	}
 	switch r := l.result; l.Op {
 	case ir.LaneFloatAdd, ir.LaneFloatSub, ir.LaneFloatMul, ir.LaneFloatDiv:
@@ -143,7 +140,7 @@ func (l laneCoder) floats() {
 		l.slowIfAny(scratch0)
 		l.ofNumbers()
 	}
-	l.checkStatus(l.status, l.Mask, l.Want, l.Inexact, l.slow)
+	l.checkStatus()
 }
 
 // ofNumbers emits an operation that can raise nothing, as its arguments are no NaNs.
@@ -223,24 +220,11 @@ func (l laneCoder) fromIntegers() {
 	l.avx(vadd, r, r, scratch0)
 }
 
-// Doubling a float's bits drops its sign, and leaves the exponent at the top.
-func (l laneCoder) exponentUnit() uint64 {
-	return 1 << (l.Width - uint8(precisionOf(l.Width == 64).exponentBits))
-}
-
-func (l laneCoder) slowIfSubnormal(x, y register) {
-	l.avx(vpunpck[3], scratch0, x, y)
-	l.avx(l.sized(&vpadd), scratch0, scratch0, scratch0)
-	l.withEach(vpand, scratch1, scratch0, -l.exponentUnit())
-	l.withEach(l.sized(&vpcmpeq), scratch1, scratch1, 0)
-	l.avx(vptest, scratch0, noSource, scratch1)
-	l.jump(ifNotEqual, l.slow)
-}
-
 // slowUnlessPlain accepts singles whose exponent is at least 2 and not all ones. Out of line, it accepts a
 // zero too, unless that has come from underflow.
 func (l laneCoder) slowUnlessPlain() {
-	doubtful, unit, lowHalf := scratch0, l.exponentUnit(), l.Literal(^uint64(0), 0)
+	const unit = 1 << 24 // of the exponent, once doubling has dropped the sign
+	doubtful, lowHalf := scratch0, l.Literal(^uint64(0), 0)
 	l.avx(l.sized(&vpadd), doubtful, l.result, l.result)
 	l.withEach(l.sized(&vpadd), doubtful, doubtful, l.signBit()-2*unit)
 	l.withEach(l.sized(&vpcmpgt), doubtful, doubtful, l.signBit()-1-3*unit)

@@ -28,7 +28,7 @@ func precisionOf(isDouble bool) opcode {
 }
 
 func (c *compiler) Shortcut(op *ir.Op, callee *ir.Helper) bool {
-	if callee.Float == nil {
+	if float := callee.Float; float == nil || float.Long || float.Rounding != ir.TowardZero {
 		return false
 	}
 	c.floatShortcut(op, callee)

@@ -33,25 +33,23 @@ func addShortcut(helper *ir.Helper, p *primitive, given *parameters) {
 }
 
 func addFloatShortcut(helper *ir.Helper, p *primitive, given *parameters, lanes ir.LaneShortcut) {
-	if min(given.width, given.other) == 16 || given.amount != 0 || given.rounding == softfloat.ToOdd {
-		return
-	}
-	if p == floatFromFixed && given.rounding != Current && given.rounding != softfloat.ToNearestEven {
+	hostLacksFormat := min(given.width, given.other) == 16 || given.amount != 0
+	hostRoundsAlike := given.rounding == Current || given.rounding == softfloat.ToNearestEven
+	if hostLacksFormat || (p == floatFromFixed || p == floatResize) && !hostRoundsAlike {
 		return
 	}
 	mask := statusMask(p, given)
-	inexact := uint32(mask & softfloat.Inexact)
+	if given.standard {
+		mask &= softfloat.Inexact
+	}
+	want := uint32(mask & softfloat.Inexact)
+	tolerance := ir.Tolerance{IfExact: want, IfNormal: uint32(mask & softfloat.FlushToZero)}
 	if !given.scalar && p.host != 0 {
-		if given.standard {
-			mask &= softfloat.Inexact
-		}
-		lanes.Mask, lanes.Want, lanes.Inexact = uint32(mask), inexact, inexact
+		lanes.Mask, lanes.Want, lanes.Tolerance = uint32(mask), want, tolerance
 		lanes.Rounding, lanes.Flushes = hostRoundings[given.rounding], given.standard && p != floatFromFixed
 		helper.Lanes = &lanes
-		return
-	}
-	if float, named := scalarShortcut(p, given); named && !given.standard {
-		float.Mask, float.Want, float.Inexact = uint32(mask), inexact, inexact
+	} else if float, named := scalarShortcut(p, given); named && !given.standard {
+		float.Mask, float.Want, float.Tolerance = uint32(mask), want, tolerance
 		helper.Float = &float
 	}
 }

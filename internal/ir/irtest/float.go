@@ -43,8 +43,9 @@ func (g *Generator) lanes(t ir.Type, width int, float bool) ir.Value {
 func (g *Generator) floats() {
 	unit := simd.Unit{Builder: &g.b, Status: pick(g, Slots), Standard: g.IntN(4) == 0}
 	if g.IntN(8) > 0 {
-		status := pick(g, []softfloat.Status{0, softfloat.Inexact, softfloat.Inexact, softfloat.Inexact | simd.Saturated})
-		g.b.Set(unit.Status, g.b.Const(uint32(status)))
+		flags := pick(g, []softfloat.Status{0, softfloat.Inexact, softfloat.Inexact, softfloat.Inexact | simd.Saturated})
+		modes := pick(g, []softfloat.Status{0, 0, softfloat.FlushToZero})
+		g.b.Set(unit.Status, g.b.Const(uint32(flags|modes)))
 	}
 	for range 1 + g.IntN(5) {
 		emit := pick(g, []func(simd.Unit) ir.Value{g.scalarFloat, g.scalarFloat, g.floatLanes, g.integerLanes, g.integerLanes, g.permutation})

@@ -141,7 +141,10 @@ func shortcut(op ir.FloatOp, rounding uint8) *ir.FloatShortcut {
 	} else if roundingModes[rounding] != host {
 		return nil
 	}
-	return &ir.FloatShortcut{Op: op, Mask: uint32(mask), Want: uint32(softfloat.Inexact.WithRounding(host) & mask), Inexact: uint32(softfloat.Inexact)}
+	return &ir.FloatShortcut{
+		Op: op, Mask: uint32(mask), Want: uint32(softfloat.Inexact.WithRounding(host) & mask),
+		Tolerance: ir.Tolerance{IfExact: uint32(softfloat.Inexact)},
+	}
 }
 
 func isNaN(x uint64) bool { return x&(signBit-1) > 0x7f800000 }
