@@ -20,6 +20,14 @@ func Write(path string, fill func(io.Writer) error) error {
 	return replace(path, fill, (*os.File).Close)
 }
 
+// WriteText is Write for contents that are at hand.
+func WriteText(path, text string) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
 // WriteDurably is Write that also outlasts a crash of the machine, at the cost of waiting for the disk.
 func WriteDurably(path string, fill func(io.Writer) error) error {
 	return replace(path, fill, func(file *os.File) error { return errors.Join(file.Sync(), file.Close()) })

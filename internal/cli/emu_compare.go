@@ -212,8 +212,8 @@ func (f *comparisonFlags) spec(command *cobra.Command, names []string) (runner.S
 		Output:    runner.Output{Dir: f.out, Baseline: f.baseline, Top: f.top, Version: Version, Text: command.OutOrStdout()},
 	}
 	spec.Emulators.Names = names
-	out, err := takeOutFolder(f.out, journal.Emu)
-	out.release() // the runner takes it again
+	out, err := journal.Take(f.out, journal.Emu)
+	out.Release() // the runner takes it again
 	if err != nil {
 		return spec, err
 	}

@@ -37,11 +37,6 @@ func (f *longFlags) options() option.List {
 	}
 }
 
-func (f *longFlags) register(command *cobra.Command) {
-	register(command.Flags(), f.options()...)
-	completeWords(command, "cluster", "slurm")
-}
-
 func (f *longFlags) check() error {
 	switch {
 	case f.cluster == "" && (f.shards != 0 || len(f.sbatchOptions) > 0) && !f.shard.IsPart():

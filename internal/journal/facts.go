@@ -70,10 +70,7 @@ func (f Facts) Difference(other Facts, here, there string) string {
 			changes = append(changes, fmt.Sprintf("%s is %s %s, and %s %s", name, showValue(ours), here, showValue(theirs), there))
 		}
 	}
-	if len(changes) > mostShown {
-		changes = append(changes[:mostShown], fmt.Sprintf("and %d more", len(changes)-mostShown))
-	}
-	return strings.Join(changes, "; ")
+	return strings.Join(terminal.Abridge(changes, mostShown), "; ")
 }
 
 func showValue(value string) string {

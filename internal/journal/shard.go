@@ -7,6 +7,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"goldrun/internal/terminal"
 )
 
 // MaxShards is the most parts that a campaign can have.
@@ -124,14 +126,11 @@ func checkComplete(shards []*Contents) error {
 			missing = append(missing, Shard{i + 1, len(shards)}.String())
 		}
 	}
-	if len(missing) > mostShown {
-		missing = append(missing[:mostShown], fmt.Sprintf("and %d more", len(missing)-mostShown))
-	}
 	switch len(missing) {
 	case 0:
 		return nil
 	case 1:
 		return fmt.Errorf("shard %s is missing; give its folder too", missing[0])
 	}
-	return fmt.Errorf("shards %s are missing; give their folders too", strings.Join(missing, ", "))
+	return fmt.Errorf("shards %s are missing; give their folders too", strings.Join(terminal.Abridge(missing, mostShown), ", "))
 }

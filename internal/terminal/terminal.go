@@ -126,3 +126,11 @@ func Table(rows [][]string, textColumns int) string {
 	}
 	return text.String()
 }
+
+// Abridge keeps the first items of a list, and counts the others in a last one.
+func Abridge(items []string, most int) []string {
+	if len(items) <= most {
+		return items
+	}
+	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+}

@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -140,23 +139,16 @@ func (run *Run) WriteReproducers(dir, folder string, findings []*triage.Finding)
 		f.Source, f.BugReport = f.Reproducer+".S", f.Reproducer+".md"
 		err := errors.Join(
 			os.MkdirAll(filepath.Join(dir, folder), 0o755),
-			writeText(filepath.Join(dir, f.Reproducer), string(from.Reproducer.Executable)),
+			atomicfile.WriteText(filepath.Join(dir, f.Reproducer), string(from.Reproducer.Executable)),
 			os.Chmod(filepath.Join(dir, f.Reproducer), 0o755),
-			writeText(filepath.Join(dir, f.Source), from.Reproducer.Source),
+			atomicfile.WriteText(filepath.Join(dir, f.Source), from.Reproducer.Source),
 			f.writeExtras(dir, from))
-		err = errors.Join(err, writeText(filepath.Join(dir, f.BugReport), BugReport(run, f)))
+		err = errors.Join(err, atomicfile.WriteText(filepath.Join(dir, f.BugReport), BugReport(run, f)))
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func writeText(path, text string) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
 }
 
 // RemoveStale removes the reproducers that an earlier report in dir names and this one does not.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"goldrun/internal/atomicfile"
 	"goldrun/internal/emutest"
 	"goldrun/internal/emutest/triage"
 )
@@ -21,7 +22,7 @@ func (f *Finding) writeExtras(dir string, from *triage.Finding) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(from.Emulator.Companions)) {
 		data, place := from.Emulator.Companions[name], path.Join(path.Dir(f.Reproducer), name)
 		f.Companions = append(f.Companions, place)
-		err = errors.Join(err, writeText(filepath.Join(dir, place), string(data)))
+		err = errors.Join(err, atomicfile.WriteText(filepath.Join(dir, place), string(data)))
 		if strings.HasPrefix(from.Emulator.Command, "./"+name) {
 			err = errors.Join(err, os.Chmod(filepath.Join(dir, place), 0o755))
 		}
@@ -30,7 +31,7 @@ func (f *Finding) writeExtras(dir string, from *triage.Finding) (err error) {
 		return err
 	}
 	f.Executable, f.Reproducer = f.Reproducer, f.Reproducer+".img"
-	return errors.Join(err, writeText(filepath.Join(dir, f.Reproducer), string(from.Emulator.Image(from.Reproducer.Executable))))
+	return errors.Join(err, atomicfile.WriteText(filepath.Join(dir, f.Reproducer), string(from.Emulator.Image(from.Reproducer.Executable))))
 }
 
 // Program returns the path of the finding's Linux executable.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 
@@ -33,17 +32,10 @@ func deviceFiles(tests []*Test, folder string) []*report.Device {
 	})
 }
 
-func writeText(path, text string) error {
-	return atomicfile.Write(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, text)
-		return err
-	})
-}
-
 func writeDeviceFiles(r *report.Report, folder string) error {
 	for _, test := range r.Tests {
 		if file := test.Device; file != nil {
-			if err := writeText(filepath.Join(folder, filepath.Base(file.File)), file.Text); err != nil {
+			if err := atomicfile.WriteText(filepath.Join(folder, filepath.Base(file.File)), file.Text); err != nil {
 				return err
 			}
 		}
@@ -63,7 +55,7 @@ func explainPeripherals(err error, tests []*Test, out *journal.Folder) error {
 	}
 	file := deviceFiles(tests, out.Path)[slices.Index(tests, test)]
 	path := filepath.Join(out.Path, file.File)
-	if writeErr := errors.Join(out.Create(), writeText(path, file.Text)); writeErr != nil {
+	if writeErr := errors.Join(out.Create(), atomicfile.WriteText(path, file.Text)); writeErr != nil {
 		return errors.Join(err, writeErr)
 	}
 	failure.Cause += fmt.Sprintf("\n%s. To change that, edit a copy of %s and name it with --device.", test.device.Summary(), path)
@@ -94,7 +86,7 @@ func (t *Test) LeaveDevice(path string, failure error) error {
 		return failure
 	}
 	if path != "" {
-		if err := writeText(path, cmp.Or(t.device.Text(), t.device.Result().Description.Text(t.Program))); err != nil {
+		if err := atomicfile.WriteText(path, cmp.Or(t.device.Text(), t.device.Result().Description.Text(t.Program))); err != nil {
 			return fmt.Errorf("--save-device: %w", err)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,10 +54,7 @@ func (p *Past) WritePatched(output string) error {
 	if patched, err = object.FileWith(patched); err != nil {
 		return err
 	}
-	if err := atomicfile.Write(output, func(w io.Writer) error {
-		_, err := w.Write(patched)
-		return err
-	}); err != nil {
+	if err := atomicfile.WriteText(output, string(patched)); err != nil {
 		return err
 	}
 	// Whoever may read it may run it.

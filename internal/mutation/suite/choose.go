@@ -17,6 +17,7 @@ import (
 	"goldrun/internal/mutation/table"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
+	"goldrun/internal/terminal"
 	"goldrun/internal/textfile"
 )
 
@@ -201,13 +202,10 @@ func editsPackedData(m mutation.Mutant) bool {
 func listNames(functions []*program.Function) string {
 	const most = 8
 	var names []string
-	for _, function := range functions[:min(len(functions), most)] {
+	for _, function := range functions {
 		names = append(names, function.Name)
 	}
-	if len(functions) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(functions)-most))
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(terminal.Abridge(names, most), ", ")
 }
 
 func (s *Suite) fromTable(choice Choice, libraries []*program.Object) ([]mutation.Mutant, []function, error) {
