@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // The examples of a command call it, and use only flags that it has.
@@ -31,6 +32,25 @@ func TestEveryCommandHasExamples(t *testing.T) {
 			if !child.Hidden {
 				check(child)
 			}
+		}
+	}
+	check(NewRoot())
+}
+
+func TestLongListsOfFlagsAreGrouped(t *testing.T) {
+	var check func(*cobra.Command)
+	check = func(command *cobra.Command) {
+		usage := command.UsageString()
+		if strings.Contains(usage, "[=true|false]") || strings.Contains(usage, otherFlags) {
+			t.Errorf("%s has a switch with a value, or a flag in no group:\n%s", command.CommandPath(), usage)
+		}
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if count := len(regexp.MustCompile(`(?m)^ +(-., )?--`+flag.Name+` `).FindAllString(usage, -1)); count != 1 && !flag.Hidden {
+				t.Errorf("%s lists --%s %d times", command.CommandPath(), flag.Name, count)
+			}
+		})
+		for _, child := range command.Commands() {
+			check(child)
 		}
 	}
 	check(NewRoot())

@@ -65,6 +65,7 @@ func NewRoot() *cobra.Command {
 	root.AddCommand(newDemoCommand(), newMutateCommand(), newMutantsCommand(), newRunCommand(), newShowCommand(), newPatchCommand())
 	root.AddCommand(newReportCommand(), newCFGCommand(), newWaiveCommand(), newMergeCommand())
 	root.AddCommand(newEmuCommand())
+	groupFlagsInHelp(root)
 	explainArguments(root)
 	readWholeNumbers(root)
 	return root
