@@ -27,7 +27,7 @@ type Format struct {
 func Formats() []Format {
 	return []Format{
 		{"markdown", "a pull-request comment or a job summary", buffered(writeMarkdown), nil},
-		{"sarif", "code scanning: undetected mutants as annotations", buffered(writeSARIF), nil},
+		{"sarif", "code scanning: undetected mutants as annotations", buffered(writeSARIF), sarifCaveat},
 		{"junit", "a CI system's test tab: one test for each mutant", buffered(writeJUnit), nil},
 		{"lcov", "genhtml and coverage services: lines, and mutants as branches", buffered(writeLCOV), lcovCaveat},
 		{"stryker", "the Stryker dashboard and mutation-testing-elements", buffered(writeStryker), nil},

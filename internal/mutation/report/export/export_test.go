@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"encoding/xml"
+	"fmt"
 	"html"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 	markdownhtml "github.com/yuin/goldmark/renderer/html"
 
 	"goldrun/internal/fixture"
+	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/report"
 	"goldrun/internal/mutation/report/reporttest"
 	"goldrun/internal/terminal"
@@ -66,7 +68,12 @@ func validate(t *testing.T, schemaPath, document string) {
 func TestStryker(t *testing.T) {
 	text := sample(t, "stryker")
 	validate(t, "mutation-testing-report-schema/dist/src/mutation-testing-report-schema.json", text)
-	var document struct{ Files map[string]strykerFile }
+	var document struct {
+		Files map[string]struct {
+			Source  string
+			Mutants []strykerMutant
+		}
+	}
 	check(t, json.Unmarshal([]byte(text), &document))
 	marked := map[string]string{}
 	for _, file := range document.Files {
@@ -90,12 +97,74 @@ func TestSARIF(t *testing.T) {
 		t.Errorf("%d results, want one for each of the 5 undetected mutants", results)
 	}
 	wantAll(t, text, `{"uri":"clamp.c","uriBaseId":"SRCROOT"},"region":{"endColumn":9,"startColumn":8,"startLine":3}`,
-		`"uri":"build/tests"`, `"byteOffset":768`, "[a] (b){{0}}")
+		`"uri":"build/tests"`, `"fileOffset":768`, "[a] (b){{0}}")
+}
+
+type sarifLog struct {
+	Runs []struct {
+		Properties struct{ ResultsLeftOut int }
+		Results    []struct {
+			RuleID              string
+			PartialFingerprints map[string]string
+			Locations           []struct {
+				PhysicalLocation struct{ Region struct{ StartLine int } }
+			}
+		}
+	}
+}
+
+func TestSARIFKeepsToGitHubsRules(t *testing.T) {
+	r, view := reporttest.Sample(t)
+	unreached := r.Mutants[slices.IndexFunc(r.Mutants, func(m report.Mutant) bool { return m.Status == mutation.NotCovered })]
+	for i := range 6 * maxAlerts {
+		unreached.ID = fmt.Sprintf("%012x", i)
+		r.Mutants = append(r.Mutants, unreached)
+	}
+	slices.Reverse(r.Mutants)
+	var log sarifLog
+	check(t, json.Unmarshal([]byte(render(t, "sarif", r, view)), &log))
+	run, alerts := log.Runs[0], map[string]bool{}
+	for _, result := range run.Results {
+		alerts[result.PartialFingerprints["primaryLocationLineHash"]] = true
+		if result.Locations[0].PhysicalLocation.Region.StartLine < 1 {
+			t.Fatalf("%+v has no line", result)
+		}
+	}
+	if len(alerts) != maxAlerts || run.Results[0].RuleID != "survived" || run.Properties.ResultsLeftOut != 5*maxAlerts+5 {
+		t.Errorf("%d alerts, of which the first is %s, and %d left out", len(alerts), run.Results[0].RuleID, run.Properties.ResultsLeftOut)
+	}
+	wantAll(t, sarifCaveat(r), "leaves out 25,005 more")
+}
+
+// Debian's genhtml is older than these two checks.
+func TestLCOVIsConsistent(t *testing.T) {
+	reached := []report.Reach{{}}
+	mutant := func(line int, function, inlined string, status mutation.Status) report.Mutant {
+		m := report.Mutant{Function: function, Inlined: inlined, Source: mutation.Source{File: "a.c", Line: line}, ReachedBy: reached}
+		m.Status = status
+		return m
+	}
+	function := func(name string, line int, instructions ...report.Instruction) report.Function {
+		return report.Function{Name: name, Source: mutation.Source{File: "a.c", Line: line}, Instructions: instructions}
+	}
+	r := &report.Report{
+		Files: []report.File{{Path: "a.c", Text: "text"}},
+		Functions: []report.Function{
+			function("also_inlined", 1, report.Instruction{Line: 2}), function("unused", 5, report.Instruction{Line: 6}),
+			function("caller", 20, report.Instruction{Line: 11, ReachedBy: reached}),
+		},
+		Mutants: []report.Mutant{mutant(2, "caller", "also_inlined", mutation.Survived), mutant(12, "caller", "only_inlined", mutation.Killed)},
+	}
+	wantAll(t, render(t, "lcov", r, report.View{}), "FNDA:1,also_inlined\n", "FNDA:0,unused\n", "FN:11,only_inlined\n", "FNDA:1,only_inlined\n",
+		"BRDA:2,0,0,0\nBRDA:2,0,1,1\nBRDA:12,0,0,1\nBRF:3\n")
 }
 
 func TestJUnit(t *testing.T) {
 	r, view := reporttest.Sample(t)
-	var all junitSuites
+	var all struct {
+		junitCounts
+		Suites []junitSuite `xml:"testsuite"`
+	}
 	check(t, xml.Unmarshal([]byte(render(t, "junit", r, view)), &all))
 	if want := (junitCounts{Tests: 10, Failures: 4, Errors: 1, Skipped: 2}); all.junitCounts != want || all.Suites[1].Name != terminal.Printable(reporttest.Awkward) {
 		t.Errorf("got %+v and the suite %q", all.junitCounts, all.Suites[1].Name)

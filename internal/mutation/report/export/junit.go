@@ -3,6 +3,7 @@ package export
 import (
 	"bufio"
 	"encoding/xml"
+	"fmt"
 
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/report"
@@ -16,15 +17,9 @@ type junitCounts struct {
 	Skipped  int `xml:"skipped,attr"`
 }
 
-type junitSuites struct {
-	XMLName xml.Name `xml:"testsuites"`
-	Name    string   `xml:"name,attr"`
-	junitCounts
-	Suites []junitSuite `xml:"testsuite"`
-}
-
 type junitSuite struct {
-	Name string `xml:"name,attr"`
+	XMLName xml.Name `xml:"testsuite"`
+	Name    string   `xml:"name,attr"`
 	junitCounts
 	Cases []junitCase `xml:"testcase"`
 }
@@ -45,40 +40,60 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-func (c *junitCounts) add(test *junitCase) {
-	c.Tests++
+// junitResult is the element that says why a test has not passed, or "".
+func junitResult(r *report.Report, mutant *report.Mutant) string {
 	switch {
-	case test.Failure != nil:
+	case mutant.Status.Detected():
+		return ""
+	case !mutant.Undetected() || r.Baseline != nil && !mutant.New:
+		return "skipped"
+	case mutant.Status == mutation.Error:
+		return "error"
+	}
+	return "failure"
+}
+
+func (c *junitCounts) add(result string) {
+	c.Tests++
+	switch result {
+	case "failure":
 		c.Failures++
-	case test.Error != nil:
+	case "error":
 		c.Errors++
-	case test.Skipped != nil:
+	case "skipped":
 		c.Skipped++
 	}
 }
 
 // writeJUnit has a suite for each function and a test for each mutant, which passes if it is detected.
+// Only one suite exists at a time.
 func writeJUnit(w *bufio.Writer, r *report.Report, view report.View) error {
-	all, suites := junitSuites{Name: "goldrun"}, make([]junitSuite, len(r.Functions))
+	var all junitCounts
+	byFunction := make([][]*report.Mutant, len(r.Functions))
 	for i := range r.Mutants {
 		mutant := &r.Mutants[i]
-		test, suite := junitTest(r, mutant, view), &suites[mutant.FunctionIndex]
-		suite.Name, suite.Cases = test.ClassName, append(suite.Cases, test)
-		suite.add(&test)
-		all.add(&test)
+		byFunction[mutant.FunctionIndex] = append(byFunction[mutant.FunctionIndex], mutant)
+		all.add(junitResult(r, mutant))
 	}
-	for _, suite := range suites {
-		if suite.Tests > 0 {
-			all.Suites = append(all.Suites, suite)
+	fmt.Fprintf(w, `%s<testsuites name="goldrun" tests="%d" failures="%d" errors="%d" skipped="%d">`+"\n", xml.Header, all.Tests, all.Failures, all.Errors, all.Skipped)
+	encoder := xml.NewEncoder(w)
+	encoder.Indent(" ", " ")
+	for _, mutants := range byFunction {
+		var suite junitSuite
+		for _, mutant := range mutants {
+			test := junitTest(r, mutant, view)
+			suite.Name, suite.Cases = test.ClassName, append(suite.Cases, test)
+			suite.add(junitResult(r, mutant))
+		}
+		if suite.Tests == 0 {
+			continue
+		}
+		if err := encoder.Encode(suite); err != nil {
+			return err
 		}
 	}
-	w.WriteString(xml.Header)
-	encoder := xml.NewEncoder(w)
-	encoder.Indent("", " ")
-	if err := encoder.Encode(all); err != nil {
-		return err
-	}
-	return w.WriteByte('\n')
+	_, err := w.WriteString("\n</testsuites>\n")
+	return err
 }
 
 func junitTest(r *report.Report, mutant *report.Mutant, view report.View) junitCase {
@@ -87,18 +102,18 @@ func junitTest(r *report.Report, mutant *report.Mutant, view report.View) junitC
 	if mutant.Source.Line > 0 {
 		test.File, test.Line = safe(view.Path(mutant.Source.File)), mutant.Source.Line
 	}
-	switch {
-	case mutant.Status.Detected():
+	switch result := junitResult(r, mutant); {
+	case result == "":
 	case !mutant.Undetected():
 		test.Skipped = &junitProblem{Message: safe(mutant.Outcome())}
-	case r.Baseline != nil && !mutant.New:
+	case result == "skipped":
 		test.Skipped = &junitProblem{Message: "in the baseline; " + safe(mutant.Outcome())}
 	default:
 		problem := &junitProblem{
 			Message: safe(mutant.Outcome()), Type: string(mutant.Status),
 			Text: safe(r.Place(mutant, view)+": "+describe(mutant)) + "\n" + safe(r.ReplayCommand(mutant, view)),
 		}
-		if mutant.Status == mutation.Error {
+		if result == "error" {
 			test.Error = problem
 		} else {
 			test.Failure = problem

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 
-	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/report"
 	"goldrun/internal/terminal"
 )
@@ -16,11 +16,16 @@ import (
 // lcovFile is the record of one source file. A count of hits is a number of tests.
 type lcovFile struct {
 	hits      map[int]int
-	functions map[string]lcovFunction
+	functions map[string]*lcovFunction
 	mutants   []*report.Mutant
 }
 
-type lcovFunction struct{ line, hits int }
+type lcovFunction struct {
+	line, hits int
+	// lastLine is that of its last mutant. inlined says that it has no code of its own.
+	lastLine int
+	inlined  bool
+}
 
 // inLCOV reports whether a file can be in an LCOV record. genhtml stops at one that it cannot read.
 func inLCOV(file report.File) bool {
@@ -40,11 +45,12 @@ func lcovCaveat(r *report.Report) string {
 }
 
 // writeLCOV writes a tracefile. Each scored mutant is a branch, which is taken if it was detected.
+// genhtml wants a branch taken on each line that ran, so one whose mutants all survived gets one more.
 func writeLCOV(w *bufio.Writer, r *report.Report, _ report.View) error {
 	files := map[string]*lcovFile{}
 	for _, file := range r.Files {
 		if inLCOV(file) {
-			files[file.Path] = &lcovFile{hits: map[int]int{}, functions: map[string]lcovFunction{}}
+			files[file.Path] = &lcovFile{hits: map[int]int{}, functions: map[string]*lcovFunction{}}
 		}
 	}
 	for i := range r.Functions {
@@ -64,13 +70,13 @@ func writeLCOV(w *bufio.Writer, r *report.Report, _ report.View) error {
 	for i := range r.Mutants {
 		mutant := &r.Mutants[i]
 		if file := files[mutant.Source.File]; file != nil && mutant.Source.Line > 0 && (mutant.Undetected() || mutant.Status.Detected()) {
-			file.mutants = append(file.mutants, mutant)
-			file.hit(mutant.Source.Line, len(mutant.ReachedBy))
+			file.addMutant(mutant)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if file := files[name]; len(file.hits) > 0 {
 			fmt.Fprintf(w, "TN:\nSF:%s\n", name)
+			file.reconcileFunctions()
 			file.writeFunctions(w)
 			file.writeMutants(w)
 			file.writeLines(w)
@@ -82,15 +88,57 @@ func writeLCOV(w *bufio.Writer, r *report.Report, _ report.View) error {
 
 func (f *lcovFile) hit(line, tests int) { f.hits[line] = max(f.hits[line], tests) }
 
+// lcovName has no comma, which would end it.
+func lcovName(function string) string {
+	return strings.ReplaceAll(terminal.Printable(function), ",", ";")
+}
+
 func (f *lcovFile) addFunction(function *report.Function) {
-	// A comma would end the name, and overloads must not share one.
-	name := strings.ReplaceAll(terminal.Printable(function.Name), ",", ";")
-	if _, taken := f.functions[name]; taken {
+	name := lcovName(function.Name)
+	if f.functions[name] != nil { // overloads must not share one
 		name += "@" + function.Address.String()
 	}
-	entry := lcovFunction{function.Source.Line, len(function.Instructions[0].ReachedBy)}
+	entry := &lcovFunction{line: function.Source.Line, hits: len(function.Instructions[0].ReachedBy)}
 	f.functions[name] = entry
 	f.hit(entry.line, entry.hits)
+}
+
+func (f *lcovFile) addMutant(mutant *report.Mutant) {
+	line, tests := mutant.Source.Line, len(mutant.ReachedBy)
+	if mutant.Status.Detected() {
+		tests = max(tests, 1)
+	}
+	f.mutants = append(f.mutants, mutant)
+	f.hit(line, tests)
+	name := lcovName(cmp.Or(mutant.Inlined, mutant.Function))
+	if f.functions[name] == nil && mutant.Inlined != "" {
+		f.functions[name] = &lcovFunction{line: line, inlined: true}
+	}
+	if function := f.functions[name]; function != nil {
+		if function.lastLine = max(function.lastLine, line); function.inlined {
+			function.line = min(function.line, line)
+		}
+	}
+}
+
+// reconcileFunctions makes a function hit if one of its lines is, as they are in a copy that was inlined.
+// genhtml insists on that, and takes a function to have all lines up to the next one's first.
+func (f *lcovFile) reconcileFunctions() {
+	functions := slices.SortedFunc(maps.Values(f.functions), func(a, b *lcovFunction) int { return cmp.Or(a.line-b.line, a.lastLine-b.lastLine) })
+	for _, line := range slices.Sorted(maps.Keys(f.hits)) {
+		after := sort.Search(len(functions), func(i int) bool { return functions[i].line > line })
+		if after == 0 || f.hits[line] == 0 {
+			continue
+		}
+		owner := functions[after-1]
+		if isBeyond := owner.hits == 0 && line > owner.lastLine; isBeyond && after < len(functions) && functions[after].inlined {
+			owner = functions[after]
+			owner.line = line
+		}
+		if owner.hits == 0 {
+			owner.hits = f.hits[line]
+		}
+	}
 }
 
 func (f *lcovFile) writeFunctions(w *bufio.Writer) {
@@ -106,20 +154,30 @@ func (f *lcovFile) writeFunctions(w *bufio.Writer) {
 }
 
 func (f *lcovFile) writeMutants(w *bufio.Writer) {
-	slices.SortStableFunc(f.mutants, func(a, b *report.Mutant) int { return cmp.Compare(a.Source.Line, b.Source.Line) })
-	onLine, hit := map[int]int{}, 0
+	branches := map[int][]string{}
 	for _, mutant := range f.mutants {
 		line, taken := mutant.Source.Line, "0"
 		if mutant.Status.Detected() {
 			taken = "1"
-			hit++
-		} else if mutant.Status == mutation.NotCovered && f.hits[line] == 0 {
+		} else if f.hits[line] == 0 {
 			taken = "-"
 		}
-		fmt.Fprintf(w, "BRDA:%d,0,%d,%s\n", line, onLine[line], taken)
-		onLine[line]++
+		branches[line] = append(branches[line], taken)
 	}
-	fmt.Fprintf(w, "BRF:%d\nBRH:%d\n", len(f.mutants), hit)
+	found, hit := 0, 0
+	for _, line := range slices.Sorted(maps.Keys(branches)) {
+		onLine := branches[line]
+		if f.hits[line] > 0 && !slices.Contains(onLine, "1") {
+			onLine = append(onLine, "1")
+		}
+		for number, taken := range onLine {
+			fmt.Fprintf(w, "BRDA:%d,0,%d,%s\n", line, number, taken)
+			if found++; taken == "1" {
+				hit++
+			}
+		}
+	}
+	fmt.Fprintf(w, "BRF:%d\nBRH:%d\n", found, hit)
 }
 
 func (f *lcovFile) writeLines(w *bufio.Writer) {

@@ -2,10 +2,16 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/report"
@@ -13,9 +19,9 @@ import (
 )
 
 type strykerFile struct {
-	Language string          `json:"language"`
-	Source   string          `json:"source"`
-	Mutants  []strykerMutant `json:"mutants"`
+	language, source string
+	mutants          []*report.Mutant
+	listing          *listing // nil for source
 }
 
 type strykerMutant struct {
@@ -60,48 +66,71 @@ func strykerStatus(status mutation.Status) string {
 	return "Ignored"
 }
 
-// writeStryker follows version 2 of mutation-testing-report-schema. That needs a text for every
-// mutant, so a function without source gets its disassembly as a file.
+// writeStryker follows version 2 of mutation-testing-report-schema. Only one mutant's entry exists at a time.
 func writeStryker(w *bufio.Writer, r *report.Report, view report.View) error {
-	files, texts, listings := map[string]*strykerFile{}, map[string]string{}, map[int]*listing{}
+	files, lineOf, killsOf := strykerFiles(r, view), r.LineFinder(), r.KillFinder()
+	encoder := jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true))
+	var failure error
+	write := func(items ...any) {
+		for _, item := range items {
+			if token, isToken := item.(jsontext.Token); isToken {
+				failure = cmp.Or(failure, encoder.WriteToken(token))
+			} else {
+				failure = cmp.Or(failure, json.MarshalEncode(encoder, item, json.Deterministic(true)))
+			}
+		}
+	}
+	write(jsontext.BeginObject, "schemaVersion", "2", "thresholds", map[string]int{"high": report.GoodScore, "low": report.FairScore},
+		"framework", map[string]string{"name": "goldrun", "version": r.Version}, "testFiles", strykerTests(r), "files", jsontext.BeginObject)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file := files[name]
+		write(name, jsontext.BeginObject, "language", file.language, "mutants", jsontext.BeginArray)
+		for _, mutant := range file.mutants {
+			entry := strykerMutant{
+				ID: mutant.ID, MutatorName: mutant.Mutators(), Description: describe(mutant),
+				Status: strykerStatus(mutant.Status), StatusReason: mutant.Outcome(),
+				CoveredBy: testIDs(mutant.ReachedBy), KilledBy: testIDs(killsOf(mutant)),
+			}
+			if file.listing == nil {
+				start, end := tokenSpan(lineOf(mutant.Source), mutant.Source.Column)
+				entry.Location = strykerSpan(mutant.Source.Line, start, end)
+			} else {
+				entry.Location, entry.Replacement = file.listing.locate(&mutant.Edits[0]), mutant.Edits[0].AfterText
+			}
+			write(entry)
+		}
+		if file.listing != nil {
+			file.source = file.listing.text.String()
+		}
+		write(jsontext.EndArray, "source", file.source, jsontext.EndObject)
+	}
+	write(jsontext.EndObject, jsontext.EndObject)
+	return failure
+}
+
+// strykerFiles sorts the mutants into files. The schema needs a text for every mutant, so a function without
+// source gets its disassembly as a file.
+func strykerFiles(r *report.Report, view report.View) map[string]*strykerFile {
+	files, texts, listed := map[string]*strykerFile{}, map[string]string{}, map[int]*strykerFile{}
 	for _, file := range r.Files {
 		texts[file.Path] = file.Text
 	}
-	lineOf, killsOf := r.LineFinder(), r.KillFinder()
 	for i := range r.Mutants {
 		mutant := &r.Mutants[i]
-		entry := strykerMutant{
-			ID: mutant.ID, MutatorName: mutant.Mutators(), Description: describe(mutant),
-			Status: strykerStatus(mutant.Status), StatusReason: mutant.Outcome(),
-			CoveredBy: testIDs(mutant.ReachedBy), KilledBy: testIDs(killsOf(mutant)),
-		}
 		var file *strykerFile
 		if source := mutant.Source; source.Line > 0 && texts[source.File] != "" {
 			name := view.Path(source.File)
 			if files[name] == nil {
-				files[name] = &strykerFile{Language: report.Language(name), Source: texts[source.File]}
+				files[name] = &strykerFile{language: report.Language(name), source: texts[source.File]}
 			}
-			start, end := tokenSpan(lineOf(source), source.Column)
-			file, entry.Location = files[name], strykerSpan(source.Line, start, end)
-		} else {
-			if listings[mutant.FunctionIndex] == nil {
-				listings[mutant.FunctionIndex] = newListing(&r.Functions[mutant.FunctionIndex], files)
-			}
-			code := listings[mutant.FunctionIndex]
-			file, entry.Location, entry.Replacement = code.file, code.locate(&mutant.Edits[0]), mutant.Edits[0].AfterText
+			file = files[name]
+		} else if file = listed[mutant.FunctionIndex]; file == nil {
+			file = addListing(&r.Functions[mutant.FunctionIndex], files)
+			listed[mutant.FunctionIndex] = file
 		}
-		file.Mutants = append(file.Mutants, entry)
+		file.mutants = append(file.mutants, mutant)
 	}
-	for _, code := range listings {
-		code.file.Source = code.text.String()
-	}
-	return writeJSON(w, map[string]any{
-		"schemaVersion": "2",
-		"thresholds":    map[string]int{"high": report.GoodScore, "low": report.FairScore},
-		"framework":     map[string]string{"name": "goldrun", "version": r.Version},
-		"files":         files,
-		"testFiles":     strykerTests(r),
-	})
+	return files
 }
 
 func testIDs(reaches []report.Reach) (ids []string) {
@@ -122,14 +151,13 @@ func strykerTests(r *report.Report) map[string]map[string][]map[string]string {
 
 // listing is a function's disassembly, as the text of a file.
 type listing struct {
-	file  *strykerFile
 	text  strings.Builder
 	spans map[report.Address]strykerLocation
 	lines int
 }
 
-func newListing(function *report.Function, files map[string]*strykerFile) *listing {
-	code := &listing{file: &strykerFile{Language: "armasm"}, spans: map[report.Address]strykerLocation{}}
+func addListing(function *report.Function, files map[string]*strykerFile) *strykerFile {
+	code := &listing{spans: map[report.Address]strykerLocation{}}
 	name := path.Base(function.Object) + "/" + strings.ReplaceAll(function.Name, "/", "_")
 	if files[name+".s"] != nil {
 		name += "@" + function.Address.String()
@@ -137,11 +165,11 @@ func newListing(function *report.Function, files map[string]*strykerFile) *listi
 	for files[name+".s"] != nil {
 		name += "'"
 	}
-	files[name+".s"] = code.file
+	files[name+".s"] = &strykerFile{language: "armasm", listing: code}
 	for _, instruction := range function.Instructions {
 		code.add(instruction.Address, instruction.Text)
 	}
-	return code
+	return files[name+".s"]
 }
 
 func (l *listing) add(address report.Address, text string) {
