@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,42 +13,6 @@ import (
 	"goldrun/internal/source"
 	"goldrun/internal/textfile"
 )
-
-// PathRule moves source files from the folder where a program was built to where they are now.
-type PathRule struct{ Old, New string }
-
-// ParsePathRules reads rules that are spelled OLD=NEW.
-func ParsePathRules(texts []string) (rules []PathRule, err error) {
-	for _, text := range texts {
-		old, replacement, found := strings.Cut(text, "=")
-		if !found || old == "" {
-			return nil, fmt.Errorf("%q is not OLD=NEW; for source that was in /build/firmware and is now here, write /build/firmware=./", text)
-		}
-		if replacement, err = filepath.Abs(replacement); err != nil {
-			return nil, err
-		}
-		rules = append(rules, PathRule{Old: slashed(old), New: filepath.ToSlash(replacement)})
-	}
-	return rules, nil
-}
-
-// slashed cleans a path that may come from another operating system.
-func slashed(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
-
-// Remap applies the first rule whose folder holds the file.
-func Remap(file string, rules []PathRule) string {
-	for _, rule := range rules {
-		clean := slashed(file)
-		rest, under := strings.CutPrefix(clean+"/", strings.TrimSuffix(rule.Old, "/")+"/")
-		if rule.Old == "." && !path.IsAbs(clean) {
-			rest, under = clean, true
-		}
-		if under && file != "" {
-			return path.Join(rule.New, rest)
-		}
-	}
-	return file
-}
 
 // LoadSources renames source files by the rules, and reads those that have no text yet. A file
 // that is missing, or is not the one that was compiled, stays without.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"goldrun/internal/hostpath"
 	"goldrun/internal/ir"
 	"goldrun/internal/number"
 	"goldrun/internal/objfile"
@@ -61,16 +62,26 @@ type pathGlob struct {
 	// home, if set, is a folder whose own path is not searched: a match must end below it.
 	home  string
 	known map[string]bool
+	// folded is the same in lower case, for a file that was compiled on Windows.
+	folded *pathGlob
 }
 
 func newPathGlob(text, home string) *pathGlob {
-	text = strings.ReplaceAll(text, `\`, "/")
+	text = hostpath.Slashed(text)
 	absolute, _ := filepath.Abs(text)
-	globs := []glob{newGlob(filepath.ToSlash(filepath.Clean(text))), newGlob(filepath.ToSlash(absolute))}
-	return &pathGlob{globs, home, map[string]bool{}}
+	text, absolute = path.Clean(text), path.Clean(filepath.ToSlash(absolute))
+	spelled := func(spell func(string) string) *pathGlob {
+		return &pathGlob{globs: []glob{newGlob(spell(text)), newGlob(spell(absolute))}, home: spell(home), known: map[string]bool{}}
+	}
+	g := spelled(strings.Clone)
+	g.folded = spelled(strings.ToLower)
+	return g
 }
 
 func (g *pathGlob) matches(file string) bool {
+	if g.folded != nil && hostpath.HasDrive(file) {
+		return g.folded.matches(strings.ToLower(file))
+	}
 	found, done := g.known[file]
 	if done {
 		return found
@@ -98,6 +109,9 @@ func (g *pathGlob) matches(file string) bool {
 
 // matchesFromTop is matches for a glob that starts in the home or the working folder.
 func (g *pathGlob) matchesFromTop(file string) bool {
+	if g.folded != nil && hostpath.HasDrive(file) {
+		return g.folded.matchesFromTop(strings.ToLower(file))
+	}
 	for name := file; name != path.Dir(name); name = path.Dir(name) {
 		below, isAtHome := strings.CutPrefix(name, g.home+"/")
 		if isAtHome && g.globs[0].matches(below) || g.globs[1].matches(name) {

@@ -14,6 +14,7 @@ import (
 	"goldrun/internal/ir"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
+	"goldrun/internal/shell"
 )
 
 // Options are the flags that choose code. Code must match one glob of each kind that is given, or one
@@ -224,7 +225,7 @@ func (c *chooser) nothingLeft(beforeExcluding []*piece) error {
 	var text strings.Builder
 	for _, group := range c.LeftOut {
 		if group.Flag != "" {
-			fmt.Fprintf(&text, "\n  %s; choose with %s", group, group.Flag)
+			fmt.Fprintf(&text, "\n  %s; choose with %s", group, shell.ForHost(group.Flag))
 		}
 	}
 	if text.Len() > 0 {
