@@ -1,10 +1,12 @@
 // Command engine times plain runs of programs under goldrun and under QEMU, side by side.
 //
 //	go run ./bench/engine [-run REGEXP] [-repeat N]
+//
+// With -host windows it times the Windows build under Wine against this one, and with -host arm64 the
+// two engines of that build under qemu-aarch64.
 package main
 
 import (
-	"bytes"
 	"flag"
 	"fmt"
 	"math"
@@ -102,18 +104,23 @@ func (v variant) build() (string, error) {
 func main() {
 	pattern := flag.String("run", "", "time only the programs whose names match this regular expression")
 	repeat := flag.Int("repeat", 3, "runs of each program on each side; the fastest counts")
+	host := flag.String("host", "", "time the build for `windows|arm64`, in place of the race with QEMU")
 	flag.Parse()
-	if err := benchmark(*pattern, max(*repeat, 1)); err != nil {
+	wanted, err := regexp.Compile(*pattern)
+	switch {
+	case err != nil:
+	case *host != "":
+		err = benchmarkHost(*host, wanted, max(*repeat, 1))
+	default:
+		err = benchmark(wanted, max(*repeat, 1))
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench/engine:", err)
 		os.Exit(1)
 	}
 }
 
-func benchmark(pattern string, repeat int) error {
-	wanted, err := regexp.Compile(pattern)
-	if err != nil {
-		return err
-	}
+func benchmark(wanted *regexp.Regexp, repeat int) error {
 	goldrun, err := peer.BuildGoldrun()
 	if err != nil {
 		return err
@@ -135,7 +142,7 @@ func benchmark(pattern string, repeat int) error {
 		logSum, count, worst = logSum+math.Log(ratio), count+1, max(worst, ratio)
 	}
 	if count == 0 {
-		return fmt.Errorf("no program matches %q", pattern)
+		return fmt.Errorf("no program matches %q", wanted)
 	}
 	mean := math.Exp(logSum / count)
 	peer.Target("a plain run against QEMU: geometric mean", fmt.Sprintf("%.2f of its time", mean), "0.33", mean <= 0.33)
@@ -158,20 +165,9 @@ func (v variant) measure(goldrun string, repeat int) (theirs, ours time.Duration
 		commands[0] = append([]string{"qemu-system-riscv32"}, fixture.Virt("-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none",
 			"-chardev", "stdio,id=console", "-semihosting-config", "enable=on,chardev=console,arg="+rounds, "-kernel", program)...)
 	}
-	best := [2]time.Duration{math.MaxInt64, math.MaxInt64}
-	for range repeat {
-		var outputs [2][]byte
-		for side, args := range commands {
-			command := exec.Command(args[0], args[1:]...)
-			command.Stderr = os.Stderr
-			if outputs[side], err = command.Output(); err != nil {
-				return 0, 0, fmt.Errorf("%s: %w", args[0], err)
-			}
-			best[side] = min(best[side], command.ProcessState.UserTime()+command.ProcessState.SystemTime())
-		}
-		if !bytes.Equal(outputs[0], outputs[1]) {
-			return 0, 0, fmt.Errorf("QEMU prints %q, but goldrun %q", outputs[0], outputs[1])
-		}
-	}
-	return best[0], best[1], nil
+	command := func(side int) *exec.Cmd { return exec.Command(commands[side][0], commands[side][1:]...) }
+	best, err := race(command, repeat, func(state *os.ProcessState, _ time.Duration) time.Duration {
+		return state.UserTime() + state.SystemTime()
+	})
+	return best[0], best[1], err
 }

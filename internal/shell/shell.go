@@ -30,7 +30,7 @@ var (
 func forWindows(line string) string {
 	return posixWord.ReplaceAllStringFunc(line, func(quoted string) string {
 		words, err := shellquote.Split(quoted)
-		if err != nil || len(words) != 1 {
+		if err != nil || len(words) != 1 || plainOnWindows.MatchString(quoted) {
 			return quoted
 		}
 		return windowsWord(words[0])
@@ -39,10 +39,7 @@ func forWindows(line string) string {
 
 // windowsWord quotes for cmd.exe and PowerShell alike. Where nothing suits both, it serves PowerShell.
 func windowsWord(text string) string {
-	switch {
-	case plainOnWindows.MatchString(text):
-		return text
-	case strings.ContainsAny(text, "\"$`“”„"):
+	if strings.ContainsAny(text, "\"$`“”„") {
 		return "'" + singleQuotes.ReplaceAllString(text, "$0$0") + "'"
 	}
 	// A program takes the backslashes before a quote in pairs.

@@ -148,7 +148,7 @@ func (r *trial) compare() {
 	for _, page := range testPages {
 		address := page << PageBits
 		want, isMapped := r.model[page]
-		if perm, ok := m.PermAt(address); ok != isMapped || perm != want.perm || *m.bytesOf(page) != want.data {
+		if perm, ok := m.PermAt(address); ok != isMapped || perm != want.perm || *m.contents(page) != want.data || ok && *m.bytesOf(page) != want.data {
 			r.Errorf("page %#x differs", page)
 		}
 		// A word is within the limits exactly when it is direct, and off the last page.

@@ -7,7 +7,8 @@
  */
 function forReader(line) {
   if (!navigator.userAgent.includes('Windows')) return line;
-  return line.replace(/(?:'[^']*'|\\.|[^\s'\\])+/g, word => windowsWord(word.replace(/'([^']*)'|\\(.)/g, '$1$2')));
+  const plain = /^(?:--|[\w+=:./])[\w+=:./@-]*$|^-\w*$/;
+  return line.replace(/(?:'[^']*'|\\.|[^\s'\\])+/g, word => plain.test(word) ? word : windowsWord(word.replace(/'([^']*)'|\\(.)/g, '$1$2')));
 }
 
 /**
@@ -15,7 +16,6 @@ function forReader(line) {
  * @returns {string}
  */
 function windowsWord(text) {
-  if (/^(?:--|[\w+=:./])[\w+=:./@-]*$|^-\w*$/.test(text)) return text;
   if (/["$`“”„]/.test(text)) return `'${text.replace(/['‘’‚‛]/g, '$&$&')}'`;
   return `"${text.replace(/\\+$/, '$&$&')}"`;
 }
