@@ -25,6 +25,8 @@ type Convention struct {
 	StackAlignment ir.Address
 	// Saved is what a callee leaves as it was. A call may change all else.
 	Saved ir.SlotSet
+	// Indirect is where a caller passes the address for a large result, if that is no argument's register.
+	Indirect ir.SlotSet
 	// Hidden is what a callee may be given beside its arguments, such as a nested function's frame.
 	Hidden ir.SlotSet
 	// Frames are the registers that may point to the frame.
@@ -38,7 +40,7 @@ type Convention struct {
 
 // Passed returns every register that may carry an argument.
 func (c *Convention) Passed() ir.SlotSet {
-	return ir.SlotsOf(c.Arguments...).Union(ir.SlotsOf(c.FloatArguments...))
+	return c.Whole(c.Arguments...).Union(ir.SlotsOf(c.FloatArguments...)).Union(c.Indirect)
 }
 
 // Clobbered returns what a call may change.
@@ -74,6 +76,30 @@ type Register struct {
 
 // Computed returns the registers and flags, without sticky bits and modes.
 func (r *Registers) Computed() ir.SlotSet { return r.General.Union(r.Float).Union(r.Outcomes) }
+
+// Whole returns all slots of some general registers, given the first of each.
+func (r *Registers) Whole(firsts ...ir.Slot) (slots ir.SlotSet) {
+	for _, first := range firsts {
+		slots = slots.Union(ir.SlotRange(first, r.Word.Slots()))
+	}
+	return slots
+}
+
+// IsUpper reports whether a slot is the second of a 64-bit general register. Those start at even slots.
+func (r *Registers) IsUpper(slot ir.Slot) bool {
+	return r.Word == ir.I64 && slot%2 == 1 && r.General.Has(slot)
+}
+
+// Firsts returns a set without the slots that are IsUpper, so that it has one for each general register.
+func (r *Registers) Firsts(slots ir.SlotSet) ir.SlotSet {
+	if r.Word == ir.I64 {
+		const oddSlots = 0xaaaaaaaaaaaaaaaa
+		for i := range slots {
+			slots[i] &^= r.General[i] & oddSlots
+		}
+	}
+	return slots
+}
 
 // Find returns the register of a name, in any letter case.
 func (r *Registers) Find(name string) (Register, bool) {

@@ -2,6 +2,8 @@ package isa
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"goldrun/internal/ir"
 )
@@ -80,6 +82,8 @@ type Constant struct {
 	// Mutator, followed by another Value, changes it.
 	Mutator string
 	Value   uint32
+	// Wide says that Value is only the low word of a number that does not fit one.
+	Wide bool
 	// Lsb is where a Part goes.
 	Lsb uint8
 	// Negated says that the instruction subtracts it, inverts it or compares with its negative.
@@ -89,7 +93,30 @@ type Constant struct {
 }
 
 // IsZero reports whether there is a constant, and it is an integer 0.
-func (c Constant) IsZero() bool { return c.Role != NoConstant && c.Role != Float && c.Value == 0 }
+func (c Constant) IsZero() bool {
+	return c.Role != NoConstant && c.Role != Float && c.Value == 0 && !c.Wide
+}
+
+// FitsWord reports whether a 64-bit number is a 32-bit one, signed or not.
+func FitsWord(value uint64) bool {
+	return value == uint64(uint32(value)) || value == uint64(int32(value))
+}
+
+// Relatives maps each operation to the others of its families, which semicolons or lines part.
+func Relatives(families string) map[string][]string {
+	related := map[string][]string{}
+	for _, family := range strings.FieldsFunc(families, func(r rune) bool { return r == ';' || r == '\n' }) {
+		members := strings.Fields(family)
+		for _, member := range members {
+			for _, other := range members {
+				if other != member && !slices.Contains(related[member], other) {
+					related[member] = append(related[member], other)
+				}
+			}
+		}
+	}
+	return related
+}
 
 // Role says what an instruction does with its constant.
 type Role uint8

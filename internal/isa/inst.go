@@ -14,6 +14,8 @@ type Inst struct {
 	Flow     Flow
 	// Conditional says that it may do nothing, and Skipped that an edit has made it do nothing.
 	Conditional, Skipped bool
+	// Selects says that it always runs, and that a condition of the flags chooses its result.
+	Selects bool
 	// Governs counts the instructions after it that take their conditions from it.
 	Governs uint8
 	// Upper says that it holds the upper part of a constant which another instruction has the rest of.

@@ -3,7 +3,6 @@ package arm32
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"goldrun/internal/isa"
@@ -29,17 +28,7 @@ const families = `
 
 // relatives maps an operation to those that replace it.
 var relatives = sync.OnceValue(func() map[string][]string {
-	related := map[string][]string{}
-	for _, family := range strings.FieldsFunc(families, func(r rune) bool { return r == ';' || r == '\n' }) {
-		members := strings.Fields(family)
-		for _, member := range members {
-			for _, other := range members {
-				if other != member && !slices.Contains(related[member], other) {
-					related[member] = append(related[member], other)
-				}
-			}
-		}
-	}
+	related := isa.Relatives(families)
 	// A copy is what others fall back to; it does not turn into them.
 	related["mov"], related["vmov"] = []string{"mvn"}, []string{"vneg"}
 	related["add"] = slices.DeleteFunc(related["add"], needsCarry)

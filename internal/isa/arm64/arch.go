@@ -17,7 +17,7 @@ type Arch struct{}
 func NewArch() *Arch { return &Arch{} }
 
 func (*Arch) Convention() *isa.Convention { return convention() }
-func (*Arch) Editor() isa.Editor          { return nil }
+func (*Arch) Editor() isa.Editor          { return editor{} }
 
 func (*Arch) Decode(code []byte, _ ir.Mode) isa.Inst {
 	if len(code) < instSize {
@@ -80,8 +80,9 @@ func Edited(in Inst) isa.Inst {
 
 func describe(in *Inst) isa.Inst {
 	described := isa.Inst{
-		Bits: in.Raw, Size: instSize, Validity: in.validity(), Flow: in.flow(),
-		Conditional: in.Skipped || in.branchesIf(), Skipped: in.Skipped, Upper: in.Op == "adrp",
+		Bits: in.Raw, Size: instSize, Validity: in.validity(), Flow: in.Flow(),
+		Conditional: in.Skipped || in.branchesIf(), Skipped: in.Skipped, Selects: in.selects() && !in.Skipped,
+		Upper: in.Op == "adrp" || in.Op == "movk",
 	}
 	if page := in.Find(Page); page != nil {
 		described.Reach = isa.Reach{Kind: isa.ReachesAddress, InPages: true, Offset: int32(page.Imm >> pageBits)}
@@ -97,7 +98,7 @@ func describe(in *Inst) isa.Inst {
 }
 
 func (in *Inst) branchesIf() bool {
-	return in.Op == branchIf && in.Args[0].Cond() != isa.Always || in.Is("cbz", "cbnz", "tbz", "tbnz")
+	return in.Op == branchIf && in.Args[0].Cond() != isa.Always || in.Is("cbz", "cbnz", "tbz", "tbnz", compareAndBranch)
 }
 
 func (in *Inst) validity() isa.Validity {
@@ -129,7 +130,8 @@ func (in *Inst) Unpredictable() bool {
 	return memory.Addressing.WritesBack() && moves(memory.Reg)
 }
 
-func (in *Inst) flow() isa.Flow {
+// Flow says where control goes after the instruction.
+func (in *Inst) Flow() isa.Flow {
 	switch in.Op {
 	case "":
 		if isSVE(in.Raw) {
@@ -140,7 +142,7 @@ func (in *Inst) flow() isa.Flow {
 		return isa.FlowStop
 	case "svc":
 		return isa.FlowTrap
-	case "b", branchIf, "cbz", "cbnz", "tbz", "tbnz":
+	case "b", branchIf, compareAndBranch, "cbz", "cbnz", "tbz", "tbnz":
 		return isa.FlowJump
 	case "bl":
 		return isa.FlowCall

@@ -67,6 +67,7 @@ var convention = sync.OnceValue(func() *isa.Convention {
 		Registers: registers, HardFloat: true, FloatType: ir.I64, StackAlignment: 16,
 		Arguments: slotsOf(0, 1, 2, 3, 4, 5, 6, 7), Results: slotsOf(0, 1), FloatArguments: floats,
 		Saved: saved, Frames: slotRange(FP, FP),
-		Hidden: slotRange(8, 8).Union(slotRange(18, 18)), // where a large result goes, and a nested function's frame
+		Indirect: slotRange(8, 8),
+		Hidden:   slotRange(16, 18), // the scratch of veneers, and a nested function's frame
 	}
 })

@@ -28,7 +28,9 @@ type Inst struct {
 	Vector bool
 	// Skipped says that an edit has left it out.
 	Skipped bool
-	Args    [5]Operand
+	// DropsFlags says that an edit has given it an operation which cannot set the flags, as it did.
+	DropsFlags bool
+	Args       [5]Operand
 }
 
 // Defined reports whether the CPU knows the instruction.

@@ -130,13 +130,8 @@ func (l *lifter) compareIf(compare func()) {
 	for i, flag := range flagOrder {
 		compared[i] = l.Flag(flag)
 	}
-	fails := l.Xor(passes, l.Const(1))
 	for i, flag := range flagOrder {
-		if l.arg(2).Imm>>(3-i)&1 == 1 {
-			l.SetFlag(flag, l.Or(compared[i], fails))
-		} else {
-			l.SetFlag(flag, l.And(compared[i], passes))
-		}
+		l.SetFlag(flag, l.Select(passes, compared[i], l.Const(uint32(l.arg(2).Imm>>(3-i)&1))))
 	}
 }
 

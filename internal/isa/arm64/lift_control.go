@@ -14,7 +14,7 @@ var idleOps = strings.Fields(`nop hint yield wfe wfi sev sevl esb psb tsb csdb c
 
 func controlMeanings() map[string]meaning {
 	all := map[string]meaning{
-		"b": (*lifter).jump, "bl": (*lifter).call, branchIf: (*lifter).jumpOnFlags,
+		"b": (*lifter).jump, "bl": (*lifter).call, branchIf: (*lifter).jumpOnFlags, compareAndBranch: (*lifter).jumpOnComparison,
 		"cbz": jumpOnRegister(ir.Equal), "cbnz": jumpOnRegister(ir.NotEqual), "tbz": jumpOnBit(ir.Equal), "tbnz": jumpOnBit(ir.NotEqual),
 		"br": (*lifter).jumpToRegister, "blr": (*lifter).jumpToRegister, "ret": (*lifter).jumpToRegister,
 		"svc": func(l *lifter) { l.trap(TrapSupervisorCall) }, "brk": func(l *lifter) { l.trap(TrapBreakpoint) },
@@ -43,6 +43,11 @@ func (l *lifter) jumpOnFlags() {
 	}
 }
 
+func (l *lifter) jumpOnComparison() {
+	t := typeOfSize(l.arg(1).Size)
+	l.If(l.Compare(ir.Cond(l.arg(0).Cond()), l.operand(l.arg(1), t), l.operand(l.arg(2), t)), l.jump)
+}
+
 func jumpOnRegister(cond ir.Cond) meaning {
 	return func(l *lifter) { l.If(l.Compare(cond, l.source(0), l.constant(l.width(), 0)), l.jump) }
 }
@@ -68,7 +73,7 @@ func (l *lifter) jumpToRegister() {
 		through = l.arg(0).Reg
 	}
 	pointer := l.reg(through, ir.I64)
-	switch l.in.flow() {
+	switch l.in.Flow() {
 	case isa.FlowReturn:
 		hint = ir.HintReturn
 	case isa.FlowIndirectCall:
@@ -117,7 +122,7 @@ func (l *lifter) readSystem() {
 func (l *lifter) writeSystem() {
 	switch r, from := SysReg(l.arg(0).Imm), l.arg(1).Reg; r {
 	case NZCV:
-		bits := l.reg(from, ir.I32)
+		bits := l.operand(l.arg(1), ir.I32)
 		for i, flag := range flagOrder {
 			l.SetFlag(flag, l.field(bits, uint8(31-i), 1, false))
 		}

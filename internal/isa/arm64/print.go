@@ -21,8 +21,11 @@ func (in Inst) String() string { return in.format((*Operand).String) }
 
 // Mnemonic returns the first word of Text.
 func (in *Inst) Mnemonic() string {
-	if in.Op == branchIf {
+	switch in.Op {
+	case branchIf:
 		return "b." + in.Args[0].String()
+	case compareAndBranch:
+		return "cb" + in.Args[0].String()
 	}
 	return in.Op
 }
@@ -37,7 +40,7 @@ func (in *Inst) format(target func(*Operand) string) string {
 		return fmt.Sprintf("sve 0x%08x", in.Raw)
 	case !in.Defined():
 		return fmt.Sprintf("undefined 0x%08x", in.Raw)
-	case in.Op == branchIf:
+	case in.Is(branchIf, compareAndBranch):
 		operands = operands[1:]
 	}
 	var text strings.Builder
