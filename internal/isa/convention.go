@@ -85,6 +85,14 @@ func (r *Registers) Whole(firsts ...ir.Slot) (slots ir.SlotSet) {
 	return slots
 }
 
+// TypeAt returns Word for a general register, and otherwise the type of one slot.
+func (r *Registers) TypeAt(slot ir.Slot) ir.Type {
+	if r.General.Has(slot) && !r.IsUpper(slot) {
+		return r.Word
+	}
+	return ir.I32
+}
+
 // IsUpper reports whether a slot is the second of a 64-bit general register. Those start at even slots.
 func (r *Registers) IsUpper(slot ir.Slot) bool {
 	return r.Word == ir.I64 && slot%2 == 1 && r.General.Has(slot)

@@ -16,7 +16,7 @@ import (
 func (g *Graph) findAddresses() {
 	for i := range g.Literals {
 		literal := &g.Literals[i]
-		literal.Address = literal.Size == 4 && slices.ContainsFunc(literal.Readers, func(addr ir.Address) bool {
+		literal.Address = literal.Size == int(g.Convention().Word.Bytes()) && literal.Value>>32 == 0 && slices.ContainsFunc(literal.Readers, func(addr ir.Address) bool {
 			reader := g.At(addr)
 			if reader.Flow != isa.FlowNext {
 				return true
@@ -46,8 +46,8 @@ func (g *Graph) linkParts(upper *Instruction) {
 		return
 	}
 	if upper.Reads.Has(result.Slot) {
-		lower := v.In(upper, result.Slot).From
-		if whole, ok := v.ConstantIfPassing(upper); ok && lower != nil && g.isAddress(whole, result) {
+		lower, fitsPointer := v.In(upper, result.Slot).From, g.Convention().Word == ir.I32 // 64-bit code has addresses from the PC
+		if whole, ok := v.ConstantIfPassing(upper); ok && lower != nil && fitsPointer && g.isAddress(whole, result) {
 			lower.Linked, upper.Linked = true, true
 		}
 		return
@@ -62,7 +62,7 @@ func (g *Graph) linkParts(upper *Instruction) {
 		rest, _ := g.Terms.Split(sum)
 		whole, fixed := g.Terms.Constant(v.At(lower, sum))
 		switch {
-		case !fixed || rest != g.Terms.Initial(result.Slot):
+		case !fixed || rest != g.Register(result.Slot):
 		case isRelative, lower.Accesses() && g.Function.Object.looksLikeAddress(uint32(whole), true), !lower.Accesses() && g.isAddress(uint32(whole), v.Result(lower)):
 			lower.Linked, upper.Linked = true, true
 		}
@@ -75,7 +75,7 @@ func (g *Graph) isAddress(number uint32, value *Value) bool {
 	dereferenced := false
 	for _, user := range g.Values().Users(value) {
 		meaning := g.Meaning(user)
-		indexes := meaning.Base != value.Slot && slices.Contains(g.Terms.Addends(meaning.Access().Address), g.Terms.Initial(value.Slot))
+		indexes := meaning.Base != value.Slot && slices.Contains(g.Terms.Addends(meaning.Access().Address), g.Register(value.Slot))
 		switch {
 		case !user.Reads.Has(value.Slot):
 		case user.Reach.Kind == isa.ReadsPC:
@@ -121,6 +121,7 @@ func (o *Object) looksLikeAddress(value uint32, dereferenced bool) bool {
 
 // HoldsAddress judges whether the word of data around addr is a pointer, where no type tells.
 func (o *Object) HoldsAddress(addr ir.Address) bool {
-	word, _ := o.Word(addr &^ 3)
-	return o.IsRelocated(addr&^3) || o.Type == elf.ET_EXEC && word != 0 && o.looksLikeAddress(word, false)
+	start := addr &^ (o.PointerSize() - 1)
+	word, _ := o.Number(start, int(o.PointerSize()))
+	return o.IsRelocated(start) || o.Type == elf.ET_EXEC && word != 0 && word>>32 == 0 && o.looksLikeAddress(uint32(word), false)
 }

@@ -150,6 +150,9 @@ func (f *decisionFinder) findTests(block *Block) {
 // isTest reports whether an instruction has a condition, or turns a comparison into a truth value that is
 // more than a step towards another test or a wide sum.
 func (f *decisionFinder) isTest(in *Instruction) bool {
+	if in.Selects {
+		return !f.Meaning(in).GivesTruth() || !f.Values().onlyTested(in)
+	}
 	if in.Conditional || in.Flow != isa.FlowNext || in.Accesses() || in.Writes.Len() != 1 {
 		return in.Conditional && in.Validity != isa.Undefined
 	}
@@ -176,7 +179,7 @@ func (v *Values) InvertsTruth(in *Instruction) bool {
 		return false
 	}
 	from := v.In(in, slot).From
-	return from != nil && !from.Conditional && v.Meaning(from).TestsItself()
+	return from != nil && !from.Conditional && v.Meaning(from).GivesTruth()
 }
 
 func (f *decisionFinder) addTest(t *test, setter *Instruction) {

@@ -107,7 +107,7 @@ func (n *need) sweep(index int) {
 		reads, writes := in.Reads, in.Writes
 		if in.Calls() {
 			reads = reads.Union(in.Arguments.Intersect(n.argumentsOf(block, i)))
-			writes = writes.Union(ir.SlotsOf(n.Convention().Results[0]))
+			writes = writes.Union(n.Convention().Whole(n.Convention().Results[0]))
 			if !n.Function.Optimised() { // an optimiser knows what a local callee leaves alone
 				writes = writes.Union(n.Convention().Passed())
 			}
@@ -130,7 +130,7 @@ func (n *need) sweep(index int) {
 // argumentsOf returns the registers that may be a call's arguments. An unknown callee seems to read all four,
 // which would keep whatever a check happened to leave in them.
 func (n *need) argumentsOf(block *Block, call int) ir.SlotSet {
-	arguments := ir.SlotsOf(n.Convention().FloatArguments...).Union(ir.SlotsOf(n.Convention().Arguments[0]))
+	arguments := ir.SlotsOf(n.Convention().FloatArguments...).Union(n.Convention().Whole(n.Convention().Arguments[0]))
 	if n.Function.Optimised() {
 		return ir.EverySlot
 	}

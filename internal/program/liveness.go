@@ -22,10 +22,10 @@ func (f *Function) liveAtReturn() ir.SlotSet {
 	case !known, strings.HasPrefix(f.Symbol, "_Z") && size == 0: // constructors return this
 	case size == 0:
 		results, floats = nil, nil
-	case size <= 4:
-		results, floats = results[:1], floats[:min(len(floats), 1)]
+	case size <= int(convention.Word.Bytes()):
+		results, floats = results[:1], floats[:min(len(floats), (size+3)/4)]
 	}
-	return convention.Saved.Union(ir.SlotsOf(results...)).Union(ir.SlotsOf(floats...))
+	return convention.Saved.Union(convention.Whole(results...)).Union(ir.SlotsOf(floats...))
 }
 
 func startsWithAny(name string, prefixes []string) bool {
@@ -36,7 +36,7 @@ func startsWithAny(name string, prefixes []string) bool {
 // its callers keep values in them.
 func (g *Graph) untouched() ir.SlotSet {
 	convention := g.Convention()
-	left := convention.General.Union(convention.Float).Without(convention.Saved).Without(ir.SlotsOf(convention.Link))
+	left := convention.General.Union(convention.Float).Without(convention.Saved).Without(convention.Whole(convention.Link))
 	for i := range g.Instructions {
 		left = left.Without(g.transferOf(&g.Instructions[i], calleeDepth, ir.SlotSet{}).kills)
 	}
@@ -113,7 +113,7 @@ func (g *Graph) transferOf(in *Instruction, depth int, atReturn ir.SlotSet) tran
 		}
 		in.Arguments = callee.reads
 	}
-	stack, link := ir.SlotsOf(convention.Stack), ir.SlotsOf(convention.Link)
+	stack, link := convention.Whole(convention.Stack), convention.Whole(convention.Link)
 	switch in.Role {
 	case RoleCall:
 		t.reads = t.reads.Union(callee.reads).Union(stack)
@@ -135,7 +135,7 @@ func (g *Graph) transferOf(in *Instruction, depth int, atReturn ir.SlotSet) tran
 		t.leaving = atReturn
 	case RoleSwitch:
 		if in.Direct { // a helper, which takes the index as its argument
-			t.reads = t.reads.Union(stack).Union(ir.SlotsOf(convention.Arguments[0]))
+			t.reads = t.reads.Union(stack).Union(convention.Whole(convention.Arguments[0]))
 		}
 	case RoleUnknown, RoleStop:
 		t.leaving = ir.EverySlot

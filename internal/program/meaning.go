@@ -1,6 +1,7 @@
 package program
 
 import (
+	"slices"
 	"sync"
 
 	"goldrun/internal/ir"
@@ -16,11 +17,15 @@ type Meaning struct {
 	*term.Outcome
 	// Guard is that condition, or True.
 	Guard term.Term
-	// Destination is the register that it computes or loads, and Result what that gets.
+	// Choice is the condition that chooses its result, if it Selects.
+	Choice term.Term
+	// Destination is the register that it computes or loads, and Result is the Value of that.
 	Destination ir.Slot
 	Result      term.Term
 	// Base is the register that its address starts from.
 	Base ir.Slot
+
+	registers *isa.Registers
 }
 
 // Meanings lifts instructions, each once. It is for one goroutine.
@@ -58,18 +63,35 @@ func (m *Meanings) Meaning(in *Instruction) *Meaning {
 // EditedMeaning returns that of another instruction in the place of one.
 func (m *Meanings) EditedMeaning(in *Instruction, edited isa.Inst) *Meaning {
 	block := isa.Meaning(m.arch, &m.builder, &edited, in.Addr)
-	meaning := &Meaning{Outcome: term.NewOutcome(m.Terms), Base: baseOf(block)}
-	meaning.Guard = meaning.ApplyPassing(block)
-
 	registers := m.arch.Convention().Registers
-	results := meaning.Written.Intersect(registers.General.Union(registers.Float))
+	meaning := &Meaning{Outcome: term.NewOutcome(m.Terms), Base: baseOf(block), registers: registers}
+	meaning.Guard = meaning.ApplyPassing(block)
+	if first := slices.IndexFunc(block.Ops, func(op ir.Op) bool { return op.Kind == ir.Condition }); edited.Selects && first >= 0 {
+		meaning.Choice = m.Terms.Condition(ir.Cond(block.Ops[first].Imm), m.Terms.Initial)
+	}
+
+	results := registers.Firsts(meaning.Written.Intersect(registers.General.Union(registers.Float)))
 	if meaning.Base != NoSlot && !meaning.loadsInto(meaning.Base) {
 		results = results.Without(ir.SlotsOf(meaning.Base)) // the pointer only moves
 	}
 	if meaning.Destination = results.First(); meaning.Destination != NoSlot {
-		meaning.Result = meaning.Get(meaning.Destination)
+		meaning.Result = meaning.Value(meaning.Destination)
 	}
 	return meaning
+}
+
+// Whole returns all that a general register holds afterwards, or one word of anything else.
+func (m *Meaning) Whole(slot ir.Slot) term.Term { return m.GetAs(m.registers.TypeAt(slot), slot) }
+
+// Value is Whole as a programmer sees it: where a 64-bit register gets a 32-bit result, it is that.
+func (m *Meaning) Value(slot ir.Slot) term.Term { return m.Narrowed(m.Whole(slot)) }
+
+// Chosen returns what one of the instruction's terms is if its Choice holds.
+func (m *Meaning) Chosen(t term.Term) term.Term {
+	if n := m.Node(t); n.Kind == ir.Select && n.Args[0] == m.Choice {
+		return n.Args[1]
+	}
+	return t
 }
 
 func (m *Meaning) loadsInto(slot ir.Slot) bool { return m.Has(m.Get(slot), ir.Peek) }
@@ -134,7 +156,7 @@ func (m *Meaning) Shift() (kind ir.Kind, amount uint64, ok bool) {
 	return n.Kind, amount, ir.Shl <= n.Kind && n.Kind <= ir.Sar && fixed && m.Kind(n.Args[0]) == ir.Get
 }
 
-// Test returns what decides the instruction's work: its guard, or a comparison whose truth it gives.
+// Test returns what decides the instruction's work: its guard, its Choice, or a comparison whose truth it gives.
 // That is a Condition of the flags or a Compare of its own, or else 0.
 func (m *Meaning) Test() term.Term {
 	switch {
@@ -143,7 +165,7 @@ func (m *Meaning) Test() term.Term {
 	case m.Is(ir.Compare):
 		return m.Result
 	}
-	return 0
+	return m.Choice
 }
 
 // Tested returns the condition of Test, or Always.
@@ -153,6 +175,9 @@ func (m *Meaning) Tested() isa.Cond {
 	}
 	return isa.Always
 }
+
+// GivesTruth reports whether the instruction's result is that of its Test.
+func (m *Meaning) GivesTruth() bool { return m.Result != 0 && m.Result == m.Test() }
 
 // TestsItself reports whether the instruction compares, and needs no flags for its Test.
 func (m *Meaning) TestsItself() bool { return m.Kind(m.Test()) == ir.Compare }

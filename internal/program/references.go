@@ -45,7 +45,7 @@ func (g *Graph) Dispatch() map[ir.Address]bool {
 		switch inTable := strings.HasPrefix(symbol.Name, "_ZTV"); {
 		case inTable && use.use == UseStored:
 			tables[use.from]++
-			dispatch[use.from.Addr] = 4*tables[use.from] == use.from.Stored
+			dispatch[use.from.Addr] = int(o.PointerSize())*tables[use.from] == use.from.Stored
 		case inTable && (use.use == UseComputed || use.use == useCopied),
 			use.use == useCompared && symbol.Kind == objfile.SymbolFunction && symbol.Value() == use.address && strings.HasPrefix(symbol.Name, "_ZN"):
 			dispatch[use.from.Addr] = true
@@ -122,7 +122,7 @@ func (l *linker) noteUses(in *Instruction) {
 		note(UseAccess, l.ofSum(in, meaning.Access().Address))
 	}
 	for _, store := range meaning.Stores {
-		if slot, plain := l.Terms.SlotOf(store.Value); plain && store.Size() == 4 && !in.Writes.Has(convention.Stack) {
+		if slot, plain := l.Terms.SlotOf(store.Value); plain && store.Size() == convention.Word.Bytes() && !in.Writes.Has(convention.Stack) {
 			note(UseStored, l.of(l.In(in, slot)))
 		}
 	}
@@ -137,7 +137,7 @@ func (l *linker) noteUses(in *Instruction) {
 	case in.Role == RoleReturn:
 		note(useReturned, l.of(l.In(in, convention.Results[0])))
 	case l.OnlyCompares(in) || meaning.TestsItself():
-		for slot := range in.Reads.Intersect(convention.General).All() {
+		for slot := range convention.Firsts(in.Reads.Intersect(convention.General)).All() {
 			note(useCompared, l.of(l.In(in, slot)))
 		}
 	case copies || l.isPart(in):
@@ -174,7 +174,7 @@ func (l *linker) of(value *Value) linkedAddress {
 
 func (l *linker) ofResult(in *Instruction, slot ir.Slot) linkedAddress {
 	o, meaning := l.Function.Object, l.Meaning(in)
-	switch result := meaning.Get(slot); {
+	switch result := meaning.Value(slot); {
 	case !meaning.Written.Has(slot):
 	case in.Reach.Kind == isa.ReachesLiteral:
 		addr, _, _ := in.Literal(in.Addr)

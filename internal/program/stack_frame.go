@@ -61,7 +61,7 @@ func (v *Values) withLink(in *Instruction, frame StackFrame) StackFrame {
 		return frame
 	}
 	for _, access := range v.frameAccesses(in) {
-		if access.Value == v.Terms.Initial(link) {
+		if access.Value == v.Register(link) {
 			frame.Link = -int(access.offset)
 		}
 	}

@@ -59,10 +59,14 @@ func (p *trail) dispatchOf(jump *step) dispatch {
 	rest, base := p.Terms.Split(p.at(jump, p.unmarked(target)))
 	index, shift := p.unscaled(rest)
 	found := dispatch{base: ir.Address(base), index: index}
-	if load := p.Terms.Node(index); load.Kind == ir.Peek {
+	load, extends := p.Terms.Node(index), p.Terms.Kind(index) == ir.SignExtend
+	if extends {
+		load = p.Terms.Node(load.Args[0])
+	}
+	if load.Kind == ir.Peek {
 		if position, start := p.Terms.Split(load.Args[0]); position != 0 && p.object.Bytes(ir.Address(start)) != nil {
 			access := ir.Access(load.Imm)
-			found.table = &jumpTable{Table: isa.Table{Size: access.Size(), Signed: access&ir.Signed != 0, Shift: shift}, addr: ir.Address(start)}
+			found.table = &jumpTable{Table: isa.Table{Size: access.Size(), Signed: extends || access&ir.Signed != 0 || access.Size() == 4, Shift: shift}, addr: ir.Address(start)}
 			found.table.index, _ = p.unscaled(position)
 		}
 	}
@@ -113,7 +117,7 @@ func (w *walk) followComputed(jump *step) {
 		next := ir.Location{Address: to.base}
 		jump.Role, w.leaders[next.PC()] = RoleUnknown, true
 		w.ahead = append(w.ahead, lead{next, jump})
-	case inRegister, w.Terms.Kind(target) == ir.Peek && jump.Reads.Intersect(w.convention.General).Len() <= 1 && jump.Reach.Kind != isa.ReadsPC:
+	case inRegister, w.Terms.Kind(target) == ir.Peek && w.convention.Firsts(jump.Reads.Intersect(w.convention.General)).Len() <= 1 && jump.Reach.Kind != isa.ReadsPC:
 		jump.Role = RoleTailCall
 	default:
 		jump.Role, w.unfollowed = RoleUnknown, true
@@ -145,7 +149,8 @@ func (p *trail) readSwitch(jump *step, destination dispatch, index term.Term) bo
 	inline := w.bounds.Contains(table.addr)
 	unbounded := w.openEnded && !inline && guard == nil
 	_, throughPointer := w.Terms.SlotOf(w.Meaning(&jump.Instruction).Target)
-	if first, _ := w.object.Word(table.addr); unbounded && throughPointer && ir.Mode(first&1) == mode {
+	holdsPointers := table.Size == w.object.PointerSize()
+	if first, _ := w.object.Word(table.addr); unbounded && throughPointer && holdsPointers && ir.Mode(first&1) == mode {
 		return false // more likely pointers to the functions that follow
 	}
 

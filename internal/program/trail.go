@@ -11,7 +11,7 @@ import (
 // A trail works out values while a function's graph is still being found, by looking back along the one
 // way that led to an instruction. What holds on that way need not hold on others. So only addresses are
 // constants, and what is computed from an index is an unknown of its own, unless it is scaled or added to
-// an address.
+// an address. Its terms have 32 bits, which is enough for the addresses in a file.
 type trail struct {
 	*walk
 	budget   int // as expressions can branch
@@ -48,6 +48,13 @@ func (w *walk) writes(s *step, slot ir.Slot) bool {
 	return s.Writes.Has(slot) && (!s.Conditional || s.Role == RolePlain)
 }
 
+func (p *trail) inWords(local term.Term) term.Term {
+	if p.convention.Word == ir.I32 {
+		return local
+	}
+	return p.Terms.InWords(local)
+}
+
 // before returns what a slot holds just before s.
 func (p *trail) before(s *step, slot ir.Slot) term.Term {
 	setter := p.lastWriteOf(s, slot, lookBack)
@@ -55,7 +62,7 @@ func (p *trail) before(s *step, slot ir.Slot) term.Term {
 		return p.unknown(setter, slot)
 	}
 	meaning := p.Meaning(&setter.Instruction)
-	local := meaning.Get(slot)
+	local := p.inWords(meaning.Whole(slot))
 	if slot <= ir.SlotV {
 		return p.at(setter, local)
 	}
@@ -114,7 +121,7 @@ func (p *trail) completed(s *step, local term.Term) (uint32, bool) {
 // at turns a term of the Meaning of s into one over the whole way.
 func (p *trail) at(s *step, local term.Term) term.Term {
 	state := func(slot ir.Slot) term.Term { return p.before(s, slot) }
-	return p.Terms.Rewrite(local, state, func(peek, address term.Term) term.Term {
+	return p.Terms.Rewrite(p.inWords(local), state, func(peek, address term.Term) term.Term {
 		load := p.Terms.Node(peek)
 		if addr, size, isLiteral := s.Literal(s.Addr); isLiteral && size == 4 {
 			word, _ := p.object.Word(addr)
@@ -140,7 +147,8 @@ func (p *trail) spill(s *step, address term.Term) *step {
 	}
 	earlier := s.from
 	for reach := lookBack; earlier != nil && reach > 0 && !p.writes(earlier, base); earlier, reach = earlier.from, reach-1 {
-		if earlier.Stored > 0 && earlier.Stored <= 4 && earlier.Reads.Has(base) && p.Meaning(&earlier.Instruction).Stores[0].Address == address {
+		storesOne := earlier.Stored > 0 && earlier.Stored <= int(p.convention.Word.Bytes())
+		if storesOne && earlier.Reads.Has(base) && p.inWords(p.Meaning(&earlier.Instruction).Stores[0].Address) == address {
 			return earlier
 		}
 	}

@@ -57,12 +57,12 @@ func (g *Graph) Values() *Values {
 
 func (v *Values) buildRegisters() {
 	convention := v.Convention()
-	passed := ir.SlotsOf(convention.Arguments...).Union(convention.Hidden)
+	passed := convention.Whole(convention.Arguments...).Union(convention.Hidden).Union(convention.Indirect)
 	if slices.ContainsFunc(v.Instructions, func(in Instruction) bool { return in.Writes.Overlaps(convention.Float) }) {
 		passed = passed.Union(convention.Float)
 	}
 	v.registers = newBuilder(v.Graph, func(in *Instruction) (reads, writes ir.SlotSet) {
-		return in.Reads.Union(in.Arguments.Intersect(passed)), v.Changes(in)
+		return convention.Firsts(in.Reads.Union(in.Arguments.Intersect(passed))), convention.Firsts(v.Changes(in))
 	})
 }
 
@@ -79,11 +79,21 @@ func (v *Values) In(in *Instruction, slot ir.Slot) *Value {
 	if slot == NoSlot {
 		return nil
 	}
-	return v.registers.in(in, slot)
+	return v.registers.in(in, v.firstOf(slot))
+}
+
+// firstOf returns the slot that stands for a register. A general one has one value, however many slots it fills.
+func (v *Values) firstOf(slot ir.Slot) ir.Slot {
+	if v.Convention().IsUpper(slot) {
+		return slot - 1
+	}
+	return slot
 }
 
 // Out returns the value that an instruction leaves in a slot which it writes.
-func (v *Values) Out(in *Instruction, slot ir.Slot) *Value { return v.registers.out(in, slot) }
+func (v *Values) Out(in *Instruction, slot ir.Slot) *Value {
+	return v.registers.out(in, v.firstOf(slot))
+}
 
 // Result returns the value of an instruction's Destination, or nil.
 func (v *Values) Result(in *Instruction) *Value {

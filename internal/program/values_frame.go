@@ -14,6 +14,7 @@ import (
 // objects of C do.
 type frame struct {
 	cells  map[int32]ir.Slot // by offset
+	types  []ir.Type         // by cell
 	values *builder
 }
 
@@ -39,6 +40,7 @@ func (v *Values) frameAccesses(in *Instruction) (accesses []frameAccess) {
 
 func (v *Values) buildFrame() {
 	shared := int32(math.MaxInt32) // from here upwards
+	widest := int32(v.Convention().Word.Bytes())
 	sizes, mixed := map[int32]int32{}, map[int32]bool{}
 	for i := range v.Instructions {
 		in := &v.Instructions[i]
@@ -46,7 +48,7 @@ func (v *Values) buildFrame() {
 		for _, access := range v.frameAccesses(in) {
 			size := int32(access.Size())
 			known := sizes[access.offset]
-			mixed[access.offset] = mixed[access.offset] || known != 0 && known != size || size > 4 || access.When != v.Terms.True
+			mixed[access.offset] = mixed[access.offset] || known != 0 && known != size || size > widest || access.When != v.Terms.True
 			sizes[access.offset] = max(known, size)
 		}
 	}
@@ -57,6 +59,7 @@ func (v *Values) buildFrame() {
 		alone := reached <= offset && (i+1 == len(offsets) || end <= offsets[i+1])
 		if alone && !mixed[offset] && end <= shared && len(v.frame.cells) < int(ir.CPUSlots) {
 			v.frame.cells[offset] = ir.Slot(len(v.frame.cells))
+			v.frame.types = append(v.frame.types, ir.Type((sizes[offset]+3)/4))
 		}
 		reached = max(reached, end)
 	}
@@ -79,12 +82,12 @@ func (v *Values) lowestEscape(in *Instruction) int32 {
 	escapes := func(t term.Term) {
 		if offset, inFrame := v.FrameOffset(t); inFrame {
 			lowest = min(lowest, offset)
-		} else if slices.Contains(v.Terms.Addends(t), v.Terms.Initial(convention.Stack)) {
+		} else if slices.Contains(v.Terms.Addends(t), v.Register(convention.Stack)) {
 			_, constant := v.Terms.Split(t)
 			lowest = min(lowest, int32(constant))
 		}
 	}
-	for slot := range in.Arguments.Intersect(convention.General).All() {
+	for slot := range convention.Firsts(in.Arguments.Intersect(convention.General)).All() {
 		escapes(v.Term(v.In(in, slot)))
 	}
 	for _, store := range meaning.Stores {
@@ -95,10 +98,10 @@ func (v *Values) lowestEscape(in *Instruction) int32 {
 			escapes(v.At(in, access.Address))
 		}
 	}
-	for slot := range in.Writes.Intersect(convention.General).Without(ir.SlotsOf(convention.Stack)).All() {
+	for slot := range convention.Firsts(in.Writes.Intersect(convention.General)).Without(ir.SlotsOf(convention.Stack)).All() {
 		value := v.Out(in, slot)
 		if _, fixed := v.FrameOffset(v.Term(value)); !fixed || len(value.sinks) > 0 {
-			escapes(v.At(in, meaning.Get(slot)))
+			escapes(v.At(in, meaning.Whole(slot)))
 		}
 	}
 	return lowest
@@ -136,7 +139,7 @@ func (v *Values) cellTerm(value *Value) term.Term {
 		*held = v.joined(value, v.cellTerm)
 	}
 	if *held == 0 {
-		*held = v.Terms.Unknown(ir.I32)
+		*held = v.Terms.Unknown(v.frame.types[value.Slot])
 	}
 	return *held
 }

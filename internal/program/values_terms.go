@@ -5,6 +5,7 @@ import (
 
 	"goldrun/internal/ir"
 	"goldrun/internal/ir/term"
+	"goldrun/internal/isa"
 )
 
 // This file says what values are, as terms over the state in which the function is entered.
@@ -38,14 +39,19 @@ func (v *Values) PromotedAt(in *Instruction, local term.Term) term.Term {
 	return v.at(in, local, throughFrame)
 }
 
-// Constant returns the number that a value is, if it is one. The value may be nil.
-func (v *Values) Constant(value *Value) (uint32, bool) {
+// Number returns the number that a value is, if it is one. The value may be nil.
+func (v *Values) Number(value *Value) (uint64, bool) {
 	if value == nil {
 		return 0, false
 	}
-	t := v.Term(value)
-	number, ok := v.Terms.Constant(t)
-	return uint32(number), ok
+	return v.Terms.Constant(v.Term(value))
+}
+
+// Constant is Number for one of 32 bits, signed or not.
+func (v *Values) Constant(value *Value) (uint32, bool) { return asWord(v.Number(value)) }
+
+func asWord(number uint64, known bool) (uint32, bool) {
+	return uint32(number), known && isa.FitsWord(number)
 }
 
 // ConstantIfPassing returns the number that an instruction computes when its condition passes. The
@@ -56,8 +62,7 @@ func (v *Values) ConstantIfPassing(in *Instruction) (uint32, bool) {
 		return v.Constant(v.Result(in))
 	}
 	if len(meaning.Loads) > 0 {
-		number, ok := v.Terms.Constant(v.At(in, meaning.Result))
-		return uint32(number), ok
+		return asWord(v.Terms.Constant(v.At(in, meaning.Result)))
 	}
 	number, ok := v.Terms.Eval(meaning.Result, func(slot ir.Slot) uint32 {
 		value := v.In(in, slot)
@@ -71,10 +76,15 @@ func (v *Values) ConstantIfPassing(in *Instruction) (uint32, bool) {
 	return uint32(number), ok && known
 }
 
+// Register returns what a register, or one word of anything else, holds at the start of the function or of a Meaning.
+func (g *Graph) Register(slot ir.Slot) term.Term {
+	return g.Terms.InitialAs(g.Convention().TypeAt(slot), slot)
+}
+
 // FrameOffset returns how far a term is from the stack pointer on entry, if that is fixed.
 func (v *Values) FrameOffset(t term.Term) (int32, bool) {
 	rest, offset := v.Terms.Split(t)
-	return int32(offset), rest == v.Terms.Initial(v.Convention().Stack)
+	return int32(offset), rest == v.Register(v.Convention().Stack)
 }
 
 func (v *Values) termOf(value *Value, seen view) term.Term {
@@ -87,7 +97,7 @@ func (v *Values) termOf(value *Value, seen view) term.Term {
 		if value.terms[seen] == 0 && seen == throughFrame {
 			value.terms[seen] = v.Term(value)
 		} else if value.terms[seen] == 0 {
-			value.terms[seen] = v.Terms.Unknown(ir.I32)
+			value.terms[seen] = v.Terms.Unknown(v.Convention().TypeAt(value.Slot))
 		}
 	}
 	return value.terms[seen]
@@ -100,7 +110,7 @@ func (v *Values) computed(value *Value, seen view) term.Term {
 	if !meaning.Written.Has(value.Slot) || in.Role == RoleCall {
 		return 0
 	}
-	result := v.at(in, meaning.Get(value.Slot), seen)
+	result := v.at(in, meaning.Whole(value.Slot), seen)
 	if in.Conditional {
 		return v.Terms.Choose(v.at(in, meaning.Guard, seen), result, v.termOf(value.sources[0], seen))
 	}
@@ -111,9 +121,9 @@ func (v *Values) computed(value *Value, seen view) term.Term {
 func (v *Values) joined(value *Value, termOf func(*Value) term.Term) term.Term {
 	if value.block == functionEntry {
 		if address, anchored := v.Function.Object.anchor(value.Slot); anchored {
-			return v.Terms.Word(uint32(address))
+			return v.Terms.Const(v.Convention().Word, uint64(address))
 		}
-		return v.Terms.Initial(value.Slot)
+		return v.Register(value.Slot)
 	}
 	comesBack := func(from int) bool { return v.order[from] >= v.order[value.block] }
 	if len(value.sources) == 0 || slices.ContainsFunc(v.Blocks[value.block].Predecessors, comesBack) {
@@ -127,7 +137,13 @@ func (v *Values) joined(value *Value, termOf func(*Value) term.Term) term.Term {
 }
 
 func (v *Values) at(in *Instruction, local term.Term, seen view) term.Term {
-	state := func(slot ir.Slot) term.Term { return v.termOf(v.In(in, slot), seen) }
+	state := func(slot ir.Slot) term.Term {
+		whole := v.termOf(v.In(in, slot), seen)
+		if v.Convention().IsUpper(slot) {
+			return v.Terms.High(whole)
+		}
+		return v.Terms.Low(whole)
+	}
 	return v.Terms.Rewrite(local, state, func(peek, address term.Term) term.Term {
 		if seen == throughFrame {
 			if stored := v.promotedLoad(in, peek); stored != 0 {

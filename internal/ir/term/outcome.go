@@ -44,6 +44,14 @@ func (o *Outcome) Get(slot ir.Slot) Term {
 	return o.Initial(slot)
 }
 
+// GetAs returns what a register holds by now, given its first slot.
+func (o *Outcome) GetAs(typ ir.Type, slot ir.Slot) Term {
+	if typ == ir.I64 {
+		return o.Join(o.Get(slot), o.Get(slot+1))
+	}
+	return o.Get(slot)
+}
+
 func (o *Outcome) set(when Term, slot ir.Slot, value Term) {
 	if o.nodes[value].Type == ir.I64 {
 		o.set(when, slot+1, o.High(value))
@@ -87,9 +95,7 @@ func (o *Outcome) apply(block *ir.Block, passing ir.Value) (guard Term) {
 		case ir.EndIf:
 			conditions = conditions[:len(conditions)-1]
 		case ir.Get:
-			if *result = o.Get(ir.Slot(op.Imm)); op.Type == ir.I64 {
-				*result = o.Join(*result, o.Get(ir.Slot(op.Imm)+1))
-			}
+			*result = o.GetAs(op.Type, ir.Slot(op.Imm))
 		case ir.Set:
 			o.set(when, ir.Slot(op.Imm), a)
 		case ir.FlagsAdd, ir.FlagsSub, ir.FlagsAddCarry, ir.FlagsResult, ir.SetFlag:
@@ -106,7 +112,7 @@ func (o *Outcome) apply(block *ir.Block, passing ir.Value) (guard Term) {
 		case ir.Call:
 			*result = o.callHelper(when, block.Helpers[op.Imm], a, b, c)
 		case ir.Jump:
-			o.jump(when, o.Word(uint32(op.Target().Address)))
+			o.jump(when, o.Address(op.Target().Address))
 		case ir.JumpIndirect:
 			o.jump(when, a)
 		case ir.Trap:

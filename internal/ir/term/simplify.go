@@ -17,11 +17,22 @@ func (g *Graph) Compare(cond ir.Cond, x, y Term) Term {
 	return g.Make(ir.Compare, ir.I32, uint64(cond), x, y)
 }
 
-// Differ returns whether two values are unequal.
-func (g *Graph) Differ(x, y Term) Term { return g.Compare(ir.NotEqual, x, y) }
+// Differ returns whether two values are unequal. If their types differ, the narrower is extended with zeros.
+func (g *Graph) Differ(x, y Term) Term {
+	x, y = g.alike(x, y)
+	return g.Compare(ir.NotEqual, x, y)
+}
 
-// Choose returns one of two values by whether test is not 0.
+func (g *Graph) alike(x, y Term) (Term, Term) {
+	if g.nodes[x].Type == g.nodes[y].Type {
+		return x, y
+	}
+	return g.Widened(x), g.Widened(y)
+}
+
+// Choose returns one of two values by whether test is not 0. It has the wider of their types.
 func (g *Graph) Choose(test, ifTrue, ifFalse Term) Term {
+	ifTrue, ifFalse = g.alike(ifTrue, ifFalse)
 	return g.Make(ir.Select, g.nodes[ifTrue].Type, 0, test, ifTrue, ifFalse)
 }
 
@@ -44,14 +55,15 @@ func (g *Graph) connect(kind ir.Kind, neutral, decisive, x, y Term) Term {
 
 // Join returns the 64-bit value of two words.
 func (g *Graph) Join(low, high Term) Term {
-	if whole := g.nodes[low].Args[0]; g.nodes[low].Kind == ir.Convert && high == g.High(whole) {
-		return whole
+	if shifted := g.nodes[g.nodes[high].Args[0]]; g.nodes[high].Kind == ir.Convert && shifted.Kind == ir.Shr {
+		if whole := shifted.Args[0]; high == g.High(whole) && low == g.Low(whole) {
+			return whole
+		}
 	}
 	if slot, initial := g.SlotOf(low); initial && high == g.Initial(slot+1) {
 		return g.intern(Node{Kind: ir.Get, Type: ir.I64, Imm: uint64(slot)})
 	}
-	widen := func(word Term) Term { return g.Make(ir.Convert, ir.I64, 0, word) }
-	return g.Binary(ir.Or, widen(low), g.Binary(ir.Shl, widen(high), g.Word(32)))
+	return g.Binary(ir.Or, g.Widened(low), g.Binary(ir.Shl, g.Widened(high), g.Word(32)))
 }
 
 // Low and High return the words of a 64-bit value.
@@ -205,8 +217,10 @@ func (g *Graph) cut(typ ir.Type, x Term) Term {
 	switch {
 	case n.Kind == ir.Get:
 		return g.Initial(ir.Slot(n.Imm + ir.Truth(upper)))
-	case n.Kind == ir.Convert && !upper:
-		return n.Args[0]
+	case n.Kind == ir.Convert && upper:
+		return g.False
+	case n.Kind == ir.Convert, n.Kind == ir.SignExtend && n.Imm == 32 && !upper:
+		return g.Low(n.Args[0])
 	case n.Kind != ir.Or:
 		return 0
 	}

@@ -80,6 +80,8 @@ func TestEdits(t *testing.T) {
 	}
 }
 
+var sharedModel = NewModel()
+
 // sameMeaning compares what two instructions write, jump to and access, in some states.
 func sameMeaning(t *testing.T, source *rand.Rand, first, second *isa.Inst) bool {
 	graph, outcomes := term.NewGraph(), [2]*term.Outcome{}
@@ -87,7 +89,7 @@ func sameMeaning(t *testing.T, source *rand.Rand, first, second *isa.Inst) bool 
 		var b ir.Builder
 		b.Block.Length = 1
 		b.Begin(ir.Point{})
-		NewModel().Lift(&b, in, isa.Site{Address: place, Next: ir.Location{Address: place + instSize}})
+		sharedModel.Lift(&b, in, isa.Site{Address: place, Next: ir.Location{Address: place + instSize}})
 		outcomes[i] = term.NewOutcome(graph)
 		outcomes[i].Apply(&b.Block)
 		if b.Jump(ir.Location{}); b.Block.Verify() != nil {

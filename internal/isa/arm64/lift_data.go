@@ -35,8 +35,16 @@ func flagsOfDifference(l *lifter, x, y, _ ir.Value) { l.FlagsSub(x, y) }
 func flagsWithCarry(l *lifter, x, y, _ ir.Value)    { l.FlagsAddCarry(x, y, l.Flag(ir.FlagC)) }
 func flagsWithBorrow(l *lifter, x, y, _ ir.Value)   { l.FlagsAddCarry(x, l.Not(y), l.Flag(ir.FlagC)) }
 
-// flagsOfBits clears C and V, as adding 0 does.
-func flagsOfBits(l *lifter, _, _, result ir.Value) { l.FlagsAdd(result, l.like(result, 0)) }
+// flagsOfBits clears C and V. Adding 0 does that most quickly, but would look like a comparison to analysis.
+func flagsOfBits(l *lifter, _, _, result ir.Value) {
+	if l.running {
+		l.FlagsAdd(result, l.like(result, 0))
+		return
+	}
+	l.FlagsResult(result)
+	l.SetFlag(ir.FlagC, l.Const(0))
+	l.SetFlag(ir.FlagV, l.Const(0))
+}
 
 func dataMeanings() map[string]meaning {
 	all := map[string]meaning{

@@ -11,9 +11,12 @@ import (
 
 func (editor) Normal(described *isa.Inst, deadFlags bool) isa.Inst {
 	in := Operands(described)
-	if in.Row, in.Raw, in.DropsFlags = nil, 0, false; !in.Defined() {
+	if in.Skipped {
+		return isa.Inst{}
+	} else if !in.Defined() {
 		return *described
 	}
+	in.Row, in.Raw, in.DropsFlags = nil, 0, false
 	for i := range in.Args {
 		in.Args[i].Style = 0
 	}
@@ -23,7 +26,7 @@ func (editor) Normal(described *isa.Inst, deadFlags bool) isa.Inst {
 	in = simplified(in)
 	goesOn := in.Flow() == isa.FlowJump && in.Find(Label).Imm == instSize
 	copiesItself := in.Op == "mov" && in.Args[0] == in.Args[1] && (in.Args[0] == general(in.Args[0].Reg, 8) || in.Args[0].Lanes == 16)
-	if in.Skipped || goesOn || copiesItself || in.Is(idleOps...) || deadFlags && in.onlyCompares() && !in.Vector {
+	if goesOn || copiesItself || in.Is(idleOps...) || deadFlags && in.onlyCompares() && !in.Vector {
 		return isa.Inst{}
 	}
 	return isa.Inst{Edited: in}

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"encoding/binary"
+	"slices"
 	"sync"
 
 	"goldrun/internal/ir"
@@ -37,14 +38,14 @@ func (c *callers) callUnderWay(m machine.Machine) (call, bool) {
 		return call{}, false
 	}
 	layout := c.layoutOf(f)
-	frame, stack := layout.frames[address], e.CPU.State[e.CPU.Stack]
-	found := call{returnTo: ir.Address(e.CPU.State[e.CPU.Link]), stack: ir.Address(stack), callersStack: ir.Address(stack + uint32(frame.Size)), results: layout.results}
+	frame, stack := layout.frames[address], e.CPU.StackPointer()
+	found := call{returnTo: e.CPU.ReturnAddress(), stack: stack, callersStack: stack + ir.Address(frame.Size), results: layout.results}
 	if frame.Link != 0 {
-		var word [4]byte
-		if e.Memory.Inspect(found.callersStack-ir.Address(frame.Link), word[:]) != nil {
+		var word [8]byte
+		if e.Memory.Inspect(found.callersStack-ir.Address(frame.Link), word[:e.CPU.Word.Bytes()]) != nil {
 			return call{}, false
 		}
-		found.returnTo = ir.Address(binary.LittleEndian.Uint32(word[:]))
+		found.returnTo = ir.Address(binary.LittleEndian.Uint64(word[:]))
 	}
 	found.returnTo &^= 1 // which may select an instruction set
 	if caller, site := functionAt(m, found.returnTo); caller != nil && layout.sure != layout.results {
@@ -74,7 +75,7 @@ func newCallLayout(f *program.Function) *callLayout {
 	if _, typed := f.ResultSize(); typed {
 		layout.sure = layout.results
 	} else if f.SourceName() == f.Name { // a test may call it, and ignore the result
-		layout.sure = ir.SlotsOf(convention.Results[0])
+		layout.sure = convention.Whole(convention.Results[0])
 	}
 	for i := range graph.Instructions {
 		if in := &graph.Instructions[i]; in.Role == program.RoleCall {
@@ -94,7 +95,7 @@ func resultsOf(f *program.Function) ir.SlotSet {
 	first := func(registers []ir.Slot) ir.SlotSet {
 		return ir.SlotsOf(registers[:min((size+3)/4, len(registers))]...)
 	}
-	switch general, floats := first(convention.Results), first(convention.FloatArguments); {
+	switch general, floats := first(slices.Collect(convention.Whole(convention.Results...).All())), first(convention.FloatArguments); {
 	case !convention.HardFloat || known && !f.Object.ResultIsFloatAt(f.Start):
 		return general
 	case known && size <= 4*int(convention.FloatType.Slots()):

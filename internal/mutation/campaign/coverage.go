@@ -50,6 +50,7 @@ func (r *reach) note(interval int, mark uint32) {
 }
 
 type jumpRecord struct {
+	word    ir.Type
 	last    ir.Slot
 	targets []ir.Address
 	helper  *ir.Helper
@@ -153,18 +154,21 @@ func (c *coverage) recordJump(t *engine.Translation, in *engine.Instruction) {
 	record := c.jumps[in.Address]
 	if ok && record == nil {
 		record = &jumpRecord{}
-		if record.last, ok = c.slots.take(); ok {
+		if record.last, ok = c.slots.take(); ok && t.TypeOf(target) == ir.I64 {
+			_, ok = c.slots.take() // the next one
+		}
+		if record.word = t.TypeOf(target); ok {
 			record.helper = &ir.Helper{Name: "record jump", Func: record.add}
 			c.jumps[in.Address] = record
 		}
 	}
 	if ok {
-		t.If(t.Compare(ir.NotEqual, target, t.Get(record.last)), func() { t.Call(record.helper, target) })
+		t.If(t.Compare(ir.NotEqual, target, t.GetAs(record.word, record.last)), func() { t.Call(record.helper, target) })
 	}
 }
 
 func (r *jumpRecord) add(state ir.State, target, _, _ uint64) uint64 {
-	state[r.last] = uint32(target)
+	state.Set(r.last, r.word, target)
 	if target != 0 && len(r.targets) <= maxTargets && !slices.Contains(r.targets, ir.Address(target)) {
 		r.targets = append(r.targets, ir.Address(target))
 	}

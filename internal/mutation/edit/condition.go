@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/program"
 )
@@ -47,8 +46,10 @@ func (d *draft) conditionSentence(from, to isa.Cond) string {
 	in, forced := d.site, to >= isa.Always
 	computes := forced && from != isa.Always && !in.Conditional && in.Role == program.RolePlain
 	switch {
-	case computes && d.Meaning(in).Is(ir.Compare):
+	case computes && d.Meaning(in).GivesTruth():
 		return "the comparison is always " + [...]string{"true", "false"}[to&1]
+	case computes && d.OnlyCompares(in):
+		return "the comparison is " + [...]string{"always", "never"}[to&1] + " made"
 	case computes:
 		return "the selection always takes its " + [...]string{"first", "second"}[to&1] + " value"
 	case forced && in.Role == program.RoleJump:

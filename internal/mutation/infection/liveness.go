@@ -46,7 +46,7 @@ func (s *search) after(in *isa.Inst, address ir.Address, wanted ir.SlotSet, call
 	}
 	if flow == isa.FlowReturn && calls == nil { // a test that ignores a result could have looked at it
 		convention := s.emitter.Engine.Model().Arch().Convention()
-		result := ir.SlotsOf(convention.Results[0]).Union(ir.SlotsOf(convention.FloatArguments[:min(len(convention.FloatArguments), 2)]...))
+		result := convention.Whole(convention.Results[0]).Union(ir.SlotsOf(convention.FloatArguments[:min(len(convention.FloatArguments), 2)]...))
 		s.live = s.live.Union(wanted.Intersect(result))
 	}
 	targets, known := s.emitter.Golden.Targets(address)

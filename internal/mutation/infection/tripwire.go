@@ -118,7 +118,7 @@ func (e *Emitter) infects(in *engine.Instruction, replacement []isa.Inst, edited
 	if next.Context != 0 && golden.Jumped != mutant.Jumped {
 		return g.True
 	}
-	goesTo := func(o *term.Outcome) term.Term { return g.Choose(o.Jumped, o.Target, g.Word(uint32(next.Address))) }
+	goesTo := func(o *term.Outcome) term.Term { return g.Choose(o.Jumped, o.Target, g.Address(next.Address)) }
 	infects := g.Either(g.Either(golden.Doubt, mutant.Doubt), g.Differ(goesTo(golden), goesTo(mutant)))
 	infects = g.Either(infects, e.storesDiffer(golden, mutant))
 	if infects == g.True {
@@ -179,7 +179,7 @@ func (e *Emitter) registersDiffer(last *engine.Instruction, golden, mutant *term
 			differing = differing.Union(ir.SlotsOf(slot))
 		}
 	}
-	mayBeDead := differing.Intersect(registers.Computed()).Without(ir.SlotsOf(registers.Stack)) // interrupts push there
+	mayBeDead := differing.Intersect(registers.Computed()).Without(registers.Whole(registers.Stack)) // interrupts push there
 	if e.Golden.HandlesFaults() {
 		mayBeDead = ir.SlotSet{}
 	}
