@@ -110,6 +110,18 @@ func choreCode(chore isa.Chore) []Inst {
 	switch chore.Kind {
 	case isa.Set:
 		return constantCode(first, uint64(chore.Value))
+	case isa.Add:
+		if chore.Access == 0 {
+			narrow = first
+		}
+		return []Inst{build("add", narrow, narrow, hex(int64(int32(chore.Value))))}
+	case isa.Load, isa.Store:
+		if first.Kind == General {
+			first = narrow
+		}
+		op := map[isa.ChoreKind]string{isa.Load: "ldr", isa.Store: "str"}[chore.Kind]
+		op += map[ir.Access]string{ir.Byte1: "b", ir.Byte2: "h", ir.Byte1 | ir.Signed: "sb", ir.Byte2 | ir.Signed: "sh"}[chore.Access]
+		return []Inst{build(op, first, Operand{Kind: Memory, Reg: second.Reg, Imm: int64(int32(chore.Value))})}
 	case isa.Double:
 		return []Inst{build("fadd", first, first, first)}
 	case isa.Swap: // with no third register
