@@ -97,11 +97,16 @@ func (c *compiler) checkRange(k *jit.Check, baseValue ir.Value, base register) {
 // pageOf puts a page number in scratch. One outside a 32-bit space finds a limit of 0, and one outside
 // a 64-bit space finds some limit, which the address is above.
 func (c *compiler) pageOf(base register, offset int32) {
+	const pageMask, rorx = 1<<(ir.AddressBits-memory.PageBits) - 1, map0F3A | vexF2 | vexWide | 0xf0
 	switch {
+	case c.Frame.Word == ir.I64 && offset == 0 && c.features.BMI2:
+		c.avx(rorx, scratch, noSource, base)
+		c.bytes(memory.PageBits)
+		c.alu(aluAnd, 0, direct(scratch), immediate(pageMask))
 	case c.Frame.Word == ir.I64:
 		c.op(opLea|wide, scratch, at(base, offset))
 		c.shift(shiftRight, wide, scratch, memory.PageBits)
-		c.alu(aluAnd, 0, direct(scratch), immediate(1<<(ir.AddressBits-memory.PageBits)-1))
+		c.alu(aluAnd, 0, direct(scratch), immediate(pageMask))
 	case offset == 0:
 		c.load(0, scratch, direct(base))
 		c.shift(shiftRight, 0, scratch, memory.PageBits)

@@ -10,7 +10,7 @@ const (
 	map0F38
 	map0F3A
 
-	vex66, vexF3, vexWide vexOpcode = 1 << 16, 2 << 16, 0x80 << 16
+	vex66, vexF3, vexF2, vexWide vexOpcode = 1 << 16, 2 << 16, 3 << 16, 0x80 << 16
 
 	packed, packed38, packed3A = map0F | vex66, map0F38 | vex66, map0F3A | vex66
 )

@@ -79,6 +79,9 @@ func (c *compiler) fromInteger(float *ir.FloatShortcut, result, source register,
 	if unsigned && float.Long {
 		c.op(opTest|wide, source, direct(source))
 		c.jump(ifSign, slow)
+	} else if unsigned {
+		c.load(0, scratch, direct(source))
+		source = scratch
 	}
 	c.op(opXorVector, result, direct(result))
 	c.op(code, result, direct(source))

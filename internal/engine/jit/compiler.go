@@ -96,9 +96,12 @@ func (c *Compiler) sequence(from, to ir.Value) (exits bool) {
 }
 
 func (c *Compiler) compute(v ir.Value) {
-	if op := &c.Ops[v]; op.Kind == ir.Get {
+	switch op := &c.Ops[v]; op.Kind {
+	case ir.Get:
 		c.get(v, ir.Slot(op.Imm))
-	} else {
+	case ir.Convert:
+		c.convert(v)
+	default:
 		c.host.Compute(v)
 	}
 }
@@ -156,11 +159,13 @@ func (c *Compiler) conditional(op *ir.Op) {
 		change := c.homeChanges[len(c.homeChanges)-1]
 		c.moveHome(change.value, change.old)
 	}
-	for r, v := range occupants {
+	for s, v := range &occupants {
 		if !exits && !c.Outlives(v, to) {
 			v = ir.None
 		}
-		c.Bind(Register(r), v)
+		if c.Occupants[s] != v {
+			c.place(seat(s), v)
+		}
 	}
 	if c.deferred, c.compared.flagWrites = deferred, -1; comparedIsFresh {
 		c.compared = comparison{compared.x, compared.y, c.Hot.FlagWrites}
@@ -212,8 +217,15 @@ func (c *Compiler) vacateWrittenSlots(from, to ir.Value) {
 
 // vacateIfOutlived is vacateSlot, but leaves alone a value that is not needed after the operation.
 func (c *Compiler) vacateIfOutlived(slot ir.Slot, operation ir.Value) {
-	if r := c.Frame.registerOf(slot); r == NoRegister || c.Outlives(c.Occupants[r], operation) {
+	r := c.Frame.registerOf(slot)
+	if r == NoRegister {
 		c.vacateSlot(slot, operation)
+		return
+	}
+	for _, s := range [...]seat{seat(r), lowSeat(r)} {
+		if c.Outlives(c.Occupants[s], operation) {
+			c.vacateSeat(s, operation)
+		}
 	}
 }
 
@@ -231,7 +243,7 @@ func (c *Compiler) vacateForHelper(helper *ir.Helper, operation ir.Value) {
 // refill puts values back in the registers that they had.
 func (c *Compiler) refill(wanted *occupants, end ir.Value) {
 	var lost RegisterSet
-	for r, v := range wanted {
+	for r, v := range wanted[:maxRegisters] {
 		if c.Occupants[r] != v && c.Outlives(v, end) {
 			lost |= 1 << r
 			if n := &c.Nodes[v]; n.Home == 0 && !c.IsConstant(v) {

@@ -44,7 +44,7 @@ type Frame struct {
 	// Pinned has a register at the first of its slots, and covering at each; or else NoRegister.
 	Pinned, covering [ir.CPUSlots]Register
 	// Temporaries are the Generals that are not pinned.
-	Temporaries RegisterSet
+	Temporaries, pinned RegisterSet
 	// SavedAt is the slot or cell that holds each register while Go runs.
 	SavedAt [maxRegisters]ir.Slot
 
@@ -68,6 +68,7 @@ func (f *Frame) Lay(layout Layout) {
 		f.covering[slot], f.covering[slot+f.Word.Slots()-1] = r, r
 		f.Temporaries &^= 1 << r
 	}
+	f.pinned = f.Generals &^ f.Temporaries
 }
 
 func (f *Frame) registerOf(slot ir.Slot) Register {

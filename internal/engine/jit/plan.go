@@ -14,6 +14,8 @@ type Node struct {
 	// movedTo is the operation that does this one's work: the source of a Set that has become a
 	// Destination, or the Set at which a sum is computed. It is 0 for work done in place.
 	movedTo ir.Value
+	// widenedBy is a Convert of the value that follows at once and has had a Destination, or 0.
+	widenedBy ir.Value
 
 	// An access is at base+offset. base is None for a constant address.
 	Base   ir.Value
@@ -174,6 +176,9 @@ func (p *planner) planSet(set ir.Value, op *ir.Op) {
 		n.Destination, n.movedTo = slot, set
 	case v >= p.lastExit && v > max(p.lastAccess[slot], p.lastAccess[slot+source.Type.Slots()-1]):
 		n.Destination, p.Nodes[set].movedTo = slot, v
+		if source.Kind == ir.Convert {
+			p.planWidening(v)
+		}
 	}
 	n.stored = true
 	p.noteAccess(slot, source.Type, set)

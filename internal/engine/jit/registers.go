@@ -34,8 +34,15 @@ func (s RegisterSet) All(yield func(Register) bool) {
 	}
 }
 
-// occupants is the value in each register, or None.
-type occupants [maxRegisters]ir.Value
+// seat is a register or, from maxRegisters on, the low word of one that is pinned and has 64 bits.
+// A 32-bit value sits there, so the upper half of its register need not be clear.
+type seat uint8
+
+func (s seat) register() Register { return Register(s % maxRegisters) }
+func lowSeat(r Register) seat     { return seat(r) + maxRegisters }
+
+// occupants is the value in each seat, or None.
+type occupants [2 * maxRegisters]ir.Value
 
 // homeChange lets the end of an If undo what its body learnt about homes.
 type homeChange struct {
@@ -51,13 +58,25 @@ func (c *Compiler) Outlives(v, operation ir.Value) bool {
 	return v != ir.None && c.Nodes[v].LastUse > operation
 }
 
-// Bind notes that a register now holds a value, which may be None.
+// Bind notes that a register now holds a value, or with None that it holds nothing.
 func (c *Compiler) Bind(r Register, v ir.Value) {
-	if old := c.Occupants[r]; old != ir.None {
-		c.Nodes[old].Registers &^= 1 << r
+	switch {
+	case v == ir.None:
+		c.place(seat(r), v)
+		c.place(lowSeat(r), v)
+	case c.Frame.pinned.Has(r) && c.Ops[v].Type < c.Frame.Word:
+		c.place(lowSeat(r), v)
+	default:
+		c.place(seat(r), v)
 	}
-	if c.Occupants[r] = v; v != ir.None {
-		c.Nodes[v].Registers |= 1 << r
+}
+
+func (c *Compiler) place(s seat, v ir.Value) {
+	if old := c.Occupants[s]; old != ir.None {
+		c.Nodes[old].Registers &^= 1 << s.register()
+	}
+	if c.Occupants[s] = v; v != ir.None {
+		c.Nodes[v].Registers |= 1 << s.register()
 	}
 }
 
@@ -142,13 +161,19 @@ func (c *Compiler) Allocate(class RegisterSet) Register {
 
 // Vacate gets a register ready to be overwritten, and saves what is needed after an operation.
 func (c *Compiler) Vacate(r Register, operation ir.Value) {
+	c.vacateSeat(seat(r), operation)
+	c.vacateSeat(lowSeat(r), operation)
+}
+
+func (c *Compiler) vacateSeat(s seat, operation ir.Value) {
+	r := s.register()
 	c.Locked |= 1 << r
-	if v := c.Occupants[r]; c.Outlives(v, operation) && c.onlyIn(v, r) {
+	if v := c.Occupants[s]; c.Outlives(v, operation) && c.onlyIn(v, r) {
 		c.rescue(v, r)
 	} else if c.isWanted(v) && c.Nodes[v].isWritten && c.Nodes[v].Registers == 1<<r && !c.IsConstant(v) {
 		c.keep(v, r)
 	}
-	c.Bind(r, ir.None)
+	c.place(s, ir.None)
 }
 
 // keep copies a value that the guest has just stored, and will load again, to a register that is
@@ -264,10 +289,18 @@ func (c *Compiler) fetch(v ir.Value, class RegisterSet) Register {
 	return r
 }
 
+// pinnedTarget returns the register of the slot that a value goes to at once, or NoRegister.
+func (c *Compiler) pinnedTarget(v ir.Value) Register {
+	if wide := c.Nodes[v].widenedBy; wide != 0 {
+		v = wide
+	}
+	return c.Frame.Pinned[c.Nodes[v].Destination]
+}
+
 // Target returns the register to compute a value in. Its operands must have been fetched, since it
 // may be the one that holds reusable, which may be None.
 func (c *Compiler) Target(v, reusable ir.Value) Register {
-	if r := c.Frame.Pinned[c.Nodes[v].Destination]; r != NoRegister {
+	if r := c.pinnedTarget(v); r != NoRegister {
 		c.Vacate(r, c.Now)
 		return r
 	}
@@ -291,8 +324,8 @@ func (c *Compiler) Define(v ir.Value, r Register) {
 
 // IsReusable reports whether computing v over x would save a copy.
 func (c *Compiler) IsReusable(x, v ir.Value) bool {
-	if r := c.Frame.Pinned[c.Nodes[v].Destination]; r != NoRegister {
-		return c.Occupants[r] == x
+	if r := c.pinnedTarget(v); r != NoRegister {
+		return c.Nodes[x].Registers.Has(r)
 	}
 	return !c.Outlives(x, c.Now) && c.Nodes[x].Registers&c.Frame.Temporaries != 0
 }

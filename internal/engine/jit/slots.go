@@ -9,6 +9,7 @@ func (c *Compiler) get(v ir.Value, slot ir.Slot) {
 	switch {
 	case own != NoRegister && !c.Outlives(c.Occupants[own], c.Now):
 		c.Bind(own, v)
+	case t < c.Frame.Word && c.takeLowSeat(c.Frame.registerFor(slot, c.Frame.Word), v):
 	case inMemory && last < ir.CPUSlots && c.tenantOf(slot, c.Now) == ir.None && c.tenantOf(last, c.Now) == ir.None:
 		c.setHome(v, slot)
 	default:

@@ -88,6 +88,8 @@ func (g *Generator) statements(depth int) {
 		switch choice := g.IntN(100); {
 		case choice < 40:
 			g.keep(g.expression())
+		case choice < 46: // as a 64-bit guest sets a register from 32 bits
+			b.Set(pick(g, Slots), g.keep(b.Convert(ir.I64, g.keep(g.expression()))))
 		case choice < 60:
 			b.Set(g.slot(), g.value(g.anyType()))
 		case choice < 72:
