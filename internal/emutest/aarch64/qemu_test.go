@@ -81,6 +81,7 @@ var acceptedByQEMU = []encoding{
 	{0x3f000000, 0x08000000}, // an exclusive or ordered access with a zero in a field that should be ones
 	{0xfffff0ff, 0xd503403f}, // msr ssbs
 	{0xff7fcc00, 0x5e70c800}, // a pair of halves, with the bit set that makes singles doubles
+	{0xbf7fcc00, 0x0e70c800}, // the same across a vector
 	{0xbff8fc00, 0x2f00fc00}, // a vector of half constants, with that bit set
 }
 
