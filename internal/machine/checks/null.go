@@ -21,7 +21,7 @@ var usesVectors = regexp.MustCompile(`(?i)vector|vtor|StartFirstTask|StartSchedu
 
 // guardNull faults on the first page, up to any code or variable that is linked there.
 func (c *checked) guardNull() {
-	e, size := c.Engine(), nullZone(c.program)
+	e, size := c.Engine(), NullZone(c.program)
 	main, hasMain := c.program.Symbol("main")
 	e.AddHook(&engine.Hook{Order: machine.OrderCoverage + 6, BeforeInstruction: func(t *engine.Translation, in *engine.Instruction) {
 		if hasMain && in.Address == main.Addr {
@@ -51,8 +51,8 @@ func (c *checked) mayUseVectors(pc ir.Address) bool {
 	return usesVectors.MatchString(symbol.Name) || slices.ContainsFunc(c.program.Frames(pc), func(f objfile.Frame) bool { return usesVectors.MatchString(f.Name) })
 }
 
-// nullZone returns how much of the first page holds nothing but vectors.
-func nullZone(object *program.Object) ir.Address {
+// NullZone returns how much of the first page holds nothing but vectors.
+func NullZone(object *program.Object) ir.Address {
 	const systemVectors = 16 * 4
 	size := ir.Address(memory.PageSize)
 	for _, segment := range object.Segments {

@@ -1,0 +1,437 @@
+package lab
+
+import (
+	"bytes"
+	"slices"
+
+	"goldrun/internal/engine"
+	"goldrun/internal/engine/memory"
+	"goldrun/internal/ir"
+	"goldrun/internal/isa"
+	"goldrun/internal/machine"
+	"goldrun/internal/mutation/inject"
+	"goldrun/internal/mutation/solve/script"
+)
+
+// Outcome is how a step ends.
+type Outcome uint8
+
+// The outcomes. Only the first two are the same on any machine and after any link.
+const (
+	Returned Outcome = iota
+	// Crashed: by a null pointer, an abort or a loop that never ends.
+	Crashed
+	// Strayed: it went outside an object, used freed memory, or faulted in some other way.
+	Strayed
+	// Unbounded: it took more instructions or memory than it may.
+	Unbounded
+	// Outside: it needs files, the clock or a peripheral.
+	Outside
+	// Senseless: the step has no meaning in this state.
+	Senseless
+)
+
+// Work is counted in instructions, and other costs as about so many. It is the same on every host.
+const (
+	workOfLoad   = 1500
+	workOfStep   = 400
+	workOfCall   = 150
+	workOfAccess = 60
+	workOfInject = 60_000
+)
+
+// LongestCall is the most instructions that a call may ever take.
+const LongestCall = 8 << 20
+
+// Bench is a machine that runs scripts. It is for one goroutine.
+type Bench struct {
+	*Subject
+	// Work adds up what the bench has done.
+	Work uint64
+	// Patience is the most instructions that a call may take, and Longest the most that one has since a Load.
+	Patience, Longest uint64
+	// Results has that of each call of the last step.
+	Results []uint64
+	// Overrun is the object that a step which has strayed ran off the end of, if any.
+	Overrun *script.Object
+	// Ending says how a step has crashed.
+	Ending string
+
+	holdings
+	machine  machine.Machine
+	engine   *engine.Engine
+	injector *inject.Injector
+	hook     engine.Hook
+	start    *State
+	// kernelRan means that more than the engine's state has changed since loaded.
+	kernelRan bool
+	loaded    machine.Snapshot
+	// verdict is set by a handler or a watch that ends the call.
+	verdict   Outcome
+	arguments []uint64
+	buffer    []byte
+	walker    walker
+}
+
+// Weather is what a test must not depend on: what lies in memory that nobody has written, and where things lie.
+type Weather uint8
+
+// Weathers is how many there are. The first costs nothing.
+const Weathers = 4
+
+func (w Weather) filler() byte { return [Weathers]byte{0, 0xff, 0x5a, 0x01}[w] }
+
+// holdings is a script's own part of the state.
+type holdings struct {
+	weather               Weather
+	variables             []variable
+	blocks, objectBlocks  []block // by address
+	nextBlock, nextObject ir.Address
+}
+
+type variable struct {
+	id    script.ID
+	value uint64
+	shape *script.Shape
+}
+
+// block is one of the heap, or an object of the test's.
+type block struct {
+	span
+	freed bool
+	// object and variable, an index, are set for an object.
+	object   *script.Object
+	variable int
+}
+
+// State is a bench between two steps. Any bench of the subject can load it.
+type State struct {
+	machine machine.Snapshot
+	holdings
+}
+
+// NewBench returns one without a mutant. The caller must call Close.
+func (s *Subject) NewBench() (*Bench, error) {
+	m, err := s.Boot()
+	if err != nil {
+		return nil, err
+	}
+	b := &Bench{Subject: s, machine: m, engine: m.Engine(), injector: inject.New(m), start: s.start, kernelRan: true, Patience: LongestCall}
+	b.engine.Memory.Unclaimed = nil // what goldrun has made up of peripherals is no ground for a test
+	b.hook = engine.Hook{Order: machine.OrderDebugger, BeforeInstruction: func(t *engine.Translation, in *engine.Instruction) {
+		if index, found := s.intercepts[in.Address]; found {
+			t.Break(t.Const(uint32(index)))
+		}
+	}}
+	b.engine.AddHook(&b.hook)
+	b.engine.InvalidateAll()
+	b.Inject(Original)
+	if s.BareMetal() {
+		b.guardNull()
+	}
+	return b, nil
+}
+
+// Close frees the machine.
+func (b *Bench) Close() { b.machine.Close() }
+
+// Original is the argument of Inject for no mutant.
+const Original = -1
+
+// Inject puts a mutant in force, in place of the last. States that were saved with another must not be loaded.
+func (b *Bench) Inject(mutant int) {
+	b.injector.Remove()
+	b.start, b.kernelRan = b.Subject.start, true
+	if b.Load(b.start); mutant != Original {
+		edits := b.Mutants[mutant]
+		b.injector.Inject(edits)
+		for i := range edits {
+			if address, loaded := b.addressOf(&edits[i]); loaded && edits[i].Class != isa.Data {
+				b.engine.Invalidate(address, 1)
+			}
+		}
+	}
+	b.Patience = LongestCall
+	for _, name := range b.SetUp {
+		b.Step(&script.Step{Call: name}) // the campaign has shown that it returns
+	}
+	b.start = b.Save()
+	b.Work += workOfInject
+}
+
+// Reset goes back to the start of main.
+func (b *Bench) Reset(weather Weather) {
+	b.Load(b.start)
+	b.weather = weather
+	b.nextBlock += 72 * ir.Address(weather)
+	b.nextObject += 3 * memory.PageSize * ir.Address(weather)
+}
+
+// Save returns the state.
+func (b *Bench) Save() *State {
+	saved := &State{b.machine.Snapshot(), b.holdings}
+	saved.variables, saved.blocks, saved.objectBlocks = slices.Clone(b.variables), slices.Clone(b.blocks), slices.Clone(b.objectBlocks)
+	b.loaded, b.kernelRan = saved.machine, false
+	b.Work += 2 * workOfLoad
+	return saved
+}
+
+// Load returns to a state.
+func (b *Bench) Load(state *State) {
+	if b.kernelRan || b.loaded != state.machine {
+		b.machine.Restore(state.machine)
+	} else {
+		b.engine.Restore(state.machine.Engine())
+	}
+	own := b.holdings
+	b.holdings, b.loaded, b.kernelRan, b.Longest = state.holdings, state.machine, false, 0
+	b.variables = append(own.variables[:0], state.variables...)
+	b.blocks = append(own.blocks[:0], state.blocks...)
+	b.objectBlocks = append(own.objectBlocks[:0], state.objectBlocks...)
+	b.Work += workOfLoad
+}
+
+// Count returns the instructions since the program started.
+func (b *Bench) Count() uint64 { return b.engine.Count() }
+
+// Run takes steps for as long as they return, and says how many did.
+func (b *Bench) Run(steps script.Script) (done int, outcome Outcome) {
+	for done < len(steps) {
+		if outcome = b.Step(steps[done]); outcome != Returned {
+			break
+		}
+		done++
+	}
+	return done, outcome
+}
+
+// Step takes one.
+func (b *Bench) Step(step *script.Step) Outcome {
+	b.Work += workOfStep
+	b.Results, b.Overrun, b.verdict = b.Results[:0], nil, Returned
+	if step.Set != nil {
+		return b.set(step)
+	}
+	f := b.Function(step.Call)
+	if f == nil || f.Stub != script.NoStub || len(f.Parameters) != len(step.Args) {
+		return Senseless
+	}
+	b.arguments = b.arguments[:0]
+	for i, parameter := range f.Parameters {
+		value, ok := b.realise(&step.Args[i], parameter.Shape)
+		if !ok {
+			return Senseless
+		}
+		b.arguments = append(b.arguments, value)
+	}
+	before := b.Work
+	for range step.Again + 1 {
+		if outcome := b.call(f); outcome != Returned {
+			return outcome
+		} else if b.Work-before > 4*LongestCall {
+			return Unbounded
+		}
+	}
+	if f.Result.IsNumber() || f.Result.IsPointer() {
+		b.variables = append(b.variables, variable{step.Result, b.Results[step.Again], f.Result})
+	}
+	return Returned
+}
+
+func (b *Bench) set(step *script.Step) Outcome {
+	address, leaf := b.locate(step.Set)
+	if leaf == nil || leaf.Fixed || leaf.Const || len(step.Args) != 1 || step.Args[0].Object != nil {
+		return Senseless
+	}
+	value, ok := b.realise(&step.Args[0], leaf.Shape)
+	if !ok || b.engine.Memory.Check(address, ir.Address(leaf.Span()), memory.Write) != nil {
+		return Senseless
+	}
+	b.store(address, leaf, value)
+	return Returned
+}
+
+func (b *Bench) call(f *script.Function) Outcome {
+	e, passing := b.engine, b.passing[f]
+	top, home := b.stack.end()-64*ir.Address(b.weather), b.gates.start|b.modeBit()
+	if b.weather != 0 {
+		b.soil(top)
+	}
+	for i := range f.Parameters {
+		if parameter := &f.Parameters[i]; parameter.Global != nil {
+			b.setGlobal(parameter, b.arguments[i])
+		}
+	}
+	passing.Pass(e, top, b.arguments)
+	e.CPU.SetRegister(e.CPU.Link, uint64(home))
+	e.CPU.Jump(f.Address)
+	stack, start := e.CPU.StackPointer(), e.Count()
+	outcome := b.runToReturn(start + b.Patience)
+	b.Work, b.Longest = b.Work+e.Count()-start+workOfCall, max(b.Longest, e.Count()-start)
+	if outcome == Returned && e.CPU.StackPointer() != stack {
+		return Strayed
+	}
+	result := uint64(0)
+	if f.Result.IsNumber() || f.Result.IsPointer() {
+		result = f.Result.Wrap(passing.Result(e))
+	}
+	b.Results = append(b.Results, result)
+	return outcome
+}
+
+func (b *Bench) setGlobal(parameter *script.Parameter, value uint64) {
+	if !parameter.IsPointer() {
+		b.store(parameter.Global.Address, &parameter.Leaves[0], value)
+		return
+	}
+	data := make([]byte, parameter.Items*parameter.Target.Size)
+	b.engine.Memory.Inspect(ir.Address(value), data)
+	b.engine.Memory.Poke(parameter.Global.Address, data)
+}
+
+// soil leaves in the stack and in the scratch registers what a test's own code might.
+func (b *Bench) soil(top ir.Address) {
+	const depth = 2048
+	cpu, filler := b.engine.CPU, b.weather.filler()
+	b.fill(top-depth, depth, filler)
+	for slot := range cpu.Passed().Union(cpu.Hidden).Intersect(cpu.Clobbered()).All() {
+		cpu.State[slot] = 0x01010101 * uint32(filler)
+	}
+	b.Work += depth / 8
+}
+
+func (b *Bench) fill(address, size ir.Address, filler byte) {
+	if len(b.buffer) < int(size) || b.buffer[0] != filler {
+		b.buffer = bytes.Repeat([]byte{filler}, max(int(size), 256))
+	}
+	b.engine.Memory.Poke(address, b.buffer[:size])
+}
+
+// runToReturn runs the engine without the machine, so no interrupt comes and no fault is handled.
+func (b *Bench) runToReturn(limit uint64) Outcome {
+	const mostPauses = 1 << 16
+	for range mostPauses {
+		switch exit := b.engine.Run(limit); {
+		case b.verdict != Returned:
+		case exit.Kind == engine.Limit:
+			return b.judgeDelay()
+		case exit.Kind == engine.Faulted:
+			return b.judgeFault(exit.Fault)
+		case exit.Kind == engine.Trapped:
+			b.verdict = b.trap()
+		case exit.Hook != &b.hook:
+		case exit.Value == 0:
+			return Returned
+		default:
+			b.Work += workOfCall
+			b.verdict = b.handle(&b.handlers[exit.Value])
+		}
+		if b.verdict != Returned {
+			return b.verdict
+		}
+	}
+	return Unbounded
+}
+
+// trap lets the machine deal with one instruction. The C library may print; nothing else of the world is allowed.
+func (b *Bench) trap() Outcome {
+	const workOfTrap, abort, arithmeticError = 2000, 6, 8
+	if in, _ := b.engine.Fetch(b.engine.CPU.Location()); in.Flow == isa.FlowTrap && b.isOwnCode(b.engine.CPU.PC()) {
+		return Outside
+	}
+	clockReads := b.machine.ClockReads()
+	b.kernelRan, b.Work = true, b.Work+workOfTrap
+	switch stop := b.machine.Run(b.engine.Count() + 1); {
+	case stop.Kind == machine.Crashed && !b.BareMetal() && (stop.Signal == abort || stop.Signal == arithmeticError):
+		b.Ending = "aborts"
+		return Crashed
+	case stop.Final():
+		return Strayed
+	case b.machine.ClockReads() != clockReads:
+		return Outside
+	}
+	return Returned
+}
+
+func (b *Bench) judgeFault(fault *memory.Fault) Outcome {
+	if fault.Address < memory.PageSize && fault.Cause == memory.Unmapped && !b.BareMetal() {
+		b.Ending = "follows a null pointer"
+		return Crashed
+	}
+	for _, object := range b.objectBlocks {
+		if fault.Address-object.end() < memory.PageSize {
+			b.Overrun = object.object
+		}
+	}
+	if peripherals := (span{0x4000_0000, 0x2000_0000}); b.BareMetal() && peripherals.holds(fault.Address, 1) {
+		return Outside
+	}
+	return Strayed
+}
+
+// judgeDelay looks for a state that comes round again. Any other long run may yet end.
+func (b *Bench) judgeDelay() Outcome {
+	const longestLap = 200
+	if b.Patience < LongestCall/16 {
+		return Unbounded
+	}
+	e := b.engine
+	then := e.Snapshot()
+	b.Work += 100 * longestLap
+	for range longestLap {
+		if exit := e.Run(e.Count() + 1); exit.Kind != engine.Limit {
+			break
+		}
+		if *e.Registers() == then.Registers && e.Memory.Matches(then.Memory) && !b.BareMetal() {
+			b.Ending = "never returns"
+			return Crashed
+		}
+	}
+	return Unbounded
+}
+
+// LiveBlocks returns how many of the heap are allocated.
+func (b *Bench) LiveBlocks() (live int) {
+	for i := range b.blocks {
+		if !b.blocks[i].freed {
+			live++
+		}
+	}
+	return live
+}
+
+// StaticsChanged counts the bytes of the user's variables that are not as at the start.
+func (b *Bench) StaticsChanged() (count int) {
+	for _, variable := range b.statics {
+		count += countDifferences(b.start.bytesAt(variable), b.bytesAt(variable))
+	}
+	return count
+}
+
+// StaticsDiffer reports whether they are not as on another bench. It looks only at the start of large ones.
+func (b *Bench) StaticsDiffer(other *Bench) bool {
+	var ours, theirs [1024]byte
+	return slices.ContainsFunc(b.statics, func(variable span) bool {
+		size := min(int(variable.size), len(ours))
+		b.engine.Memory.Inspect(variable.start, ours[:size])
+		other.engine.Memory.Inspect(variable.start, theirs[:size])
+		b.Work += 40
+		return !bytes.Equal(ours[:size], theirs[:size])
+	})
+}
+
+func (b *Bench) bytesAt(at span) []byte {
+	data := make([]byte, at.size)
+	b.engine.Memory.Inspect(at.start, data)
+	b.Work += 4 * uint64(at.size)
+	return data
+}
+
+func countDifferences(a, b []byte) (count int) {
+	for i := range a {
+		if a[i] != b[i] {
+			count++
+		}
+	}
+	return count
+}
