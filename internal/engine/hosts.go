@@ -14,7 +14,7 @@ import (
 // host is this CPU's part of the jit back end. Package native refuses any CPU but these two.
 func host() jit.NewHost {
 	if runtime.GOARCH == "arm64" {
-		return arm64.New
+		return arm64.With(native.HostFeatures())
 	}
 	return amd64.With(native.HostFeatures())
 }

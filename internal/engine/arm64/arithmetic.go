@@ -11,6 +11,10 @@ var onRegisters = [...]opcode{
 }
 
 func (c *compiler) Compute(v ir.Value) {
+	if c.InVectors(v) {
+		c.bitwiseInLanes(v)
+		return
+	}
 	op := &c.Ops[v]
 	x := op.Args[0]
 	switch op.Kind {

@@ -10,15 +10,17 @@ import (
 
 // A register's low five bits are its number in an instruction. Package jit knows only registers below
 // 32, so those from v24 are vector ones, and the general ones from x24 have 32 added.
+// The vector ones from v0 have 64.
 type register = jit.Register
 
 const (
 	v24  register = 24
 	x24  register = 32 + 24
 	zero register = 32 + 31 // as the base of an access or an addend to a number, it would be SP
+	v0   register = 64
 )
 
-func isVector(r register) bool { return v24 <= r && r < 32 }
+func isVector(r register) bool { return v24 <= r && r < 32 || r >= v0 }
 
 // opcode is an instruction with zeros for its operands, in its 32-bit form.
 type opcode uint32
@@ -69,6 +71,7 @@ const (
 	opJump           opcode = 0x14000000
 	opJumpIf         opcode = 0x54000000
 	opJumpIfZero     opcode = 0xb4000000
+	opJumpUnlessZero opcode = 0xb5000000
 	opJumpToRegister opcode = 0xd61f0000
 	opReturn         opcode = 0xd65f03c0
 	opFromFlags      opcode = 0xd53b4200
@@ -277,7 +280,7 @@ func (a assembler) accessIndexed(t transfer, r, base, index register, scaled boo
 	a.op(indexed|t.with(r)|opcode(ir.Truth(scaled))<<12, r, base, index)
 }
 
-// aimed returns a jump of any kind with another distance, and whether it reaches that far.
+// aimed returns a jump of any kind, or the load of a literal, with another distance, and whether it reaches that far.
 func aimed(jump opcode, distance int32) (opcode, bool) {
 	const kind, long, short = 0xfc000000, 1<<26 - 1, 1<<19 - 1
 	if jump&kind == opJump {
@@ -298,4 +301,11 @@ func (a assembler) jump(condition ir.Cond, target int32) (end int32) {
 		return a.branch(opJump, target)
 	}
 	return a.branch(opJumpIf|opcode(condition), target)
+}
+
+// land aims a jump at the next instruction.
+func (a assembler) land(end int32) {
+	word := a.Code[end-4-a.Origin:]
+	jump, _ := aimed(opcode(binary.LittleEndian.Uint32(word)), a.Here()-(end-4))
+	binary.LittleEndian.PutUint32(word, uint32(jump))
 }

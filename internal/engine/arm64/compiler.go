@@ -1,4 +1,4 @@
-// Package arm64 chooses ARMv8.0 instructions for package jit. docs/engine.md has the reasons.
+// Package arm64 chooses arm64 instructions for package jit. docs/engine.md has the reasons.
 package arm64
 
 import (
@@ -15,6 +15,8 @@ const (
 	// the assembler that may need it.
 	scratch register = 16
 	helper  register = 17
+	// These vector registers are like scratch.
+	scratch0, scratch1, scratch2 = v0, v0 + 1, v0 + 2
 
 	jumpTable   register = 21
 	writeLimits register = 22
@@ -38,7 +40,7 @@ const (
 
 // X0 to X5 are always temporaries.
 var layout = jit.Layout{
-	Generals: generals, Vectors: vectors, FirstVector: v24, Scratch: scratch, Reach: reach,
+	Generals: generals, Vectors: vectors, FirstVector: v24, Scratch: scratch, Reach: reach, HasBitwiseVectors: true,
 	Pinnable: []register{20, 19, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6},
 }
 
@@ -46,15 +48,18 @@ var layout = jit.Layout{
 type compiler struct {
 	*jit.Compiler
 	assembler
-	cold assembler
+	cold     assembler
+	features native.Features
 }
 
-// New is a jit.NewHost.
-func New(shared *jit.Compiler, _ ir.State) jit.Host {
-	c := &compiler{shared, assembler{&shared.Hot}, assembler{&shared.Cold}}
-	c.Frame.Lay(layout)
-	c.emitRoutines()
-	return c
+// With returns the host that may use some extensions.
+func With(features native.Features) jit.NewHost {
+	return func(shared *jit.Compiler, _ ir.State) jit.Host {
+		c := &compiler{shared, assembler{&shared.Hot}, assembler{&shared.Cold}, features}
+		c.Frame.Lay(layout)
+		c.emitRoutines()
+		return c
+	}
 }
 
 func (c *compiler) emitRoutines() {
@@ -127,11 +132,7 @@ func (c *compiler) AddToBudget(instructions int32) {
 
 func (c *compiler) Jump(condition ir.Cond, target int32) int32 { return c.jump(condition, target) }
 
-func (c *compiler) Land(end int32) {
-	word := c.Code[end-4-c.Origin:]
-	jump, _ := aimed(opcode(binary.LittleEndian.Uint32(word)), c.Here()-(end-4))
-	binary.LittleEndian.PutUint32(word, uint32(jump))
-}
+func (c *compiler) Land(end int32) { c.land(end) }
 
 func (c *compiler) JumpIndirect(address ir.Value) {
 	const entryShift = 3 // from twice the index to sixteen times

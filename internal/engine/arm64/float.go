@@ -12,7 +12,6 @@ const (
 	opCompareFloatZero opcode = 0x1e202008
 	opSingleToDouble   opcode = 0x1e22c000
 	opDoubleToSingle   opcode = 0x1e624000
-	opToInteger        opcode = 0x9e380000 // of 64 bits, signed, towards zero
 )
 
 var floatOpcodes = [...]opcode{
@@ -28,10 +27,14 @@ func precisionOf(isDouble bool) opcode {
 }
 
 func (c *compiler) Shortcut(op *ir.Op, callee *ir.Helper) bool {
-	if float := callee.Float; float == nil || float.Long || float.Rounding != ir.TowardZero {
+	switch {
+	case c.hasLanes(callee.Lanes):
+		c.laneShortcut(op, callee)
+	case callee.Float != nil:
+		c.floatShortcut(op, callee)
+	default:
 		return false
 	}
-	c.floatShortcut(op, callee)
 	return true
 }
 
@@ -40,32 +43,24 @@ func (c *compiler) floatShortcut(op *ir.Op, callee *ir.Helper) {
 	float, precision := callee.Float, precisionOf(callee.Float.Double)
 	args, result := c.FloatRegisters(op, float)
 	s := c.CallExit(op, result)
-	c.checkStatus(callee.Status, float.Mask, float.Want, s.Stub)
 
 	switch float.Op {
 	case ir.FloatCompare:
 		c.compareFloats(precision, result, args, s.Stub)
 	case ir.FloatFromSigned, ir.FloatFromUnsigned:
-		c.op(floatOpcodes[float.Op]|precision, result, args[0], 0)
+		c.op(floatOpcodes[float.Op]|precision|wide*opcode(ir.Truth(float.Long)), result, args[0], 0)
 	case ir.FloatToSigned, ir.FloatToUnsigned:
 		c.toInteger(float, result, args[0], s.Stub)
 	default:
 		c.floatArithmetic(float, result, args, s.Stub)
 	}
+	l := laneCoder{compiler: c, status: callee.Status, slow: s.Stub, LaneShortcut: ir.LaneShortcut{
+		Width: 32 << ir.Truth(float.Double), Mask: float.Mask, Want: float.Want, Tolerance: float.Tolerance,
+	}}
+	l.take(op, args, result)
+	l.checkStatus()
 	s.Resume = c.Here()
 	c.Define(c.Now, result)
-}
-
-func (c *compiler) checkStatus(status ir.Slot, mask, want uint32, slow int32) {
-	if mask == 0 {
-		return
-	}
-	c.ReadSlot(ir.I32, scratch, status)
-	if want != 0 {
-		c.logicalNumber(opXor, ir.I32, scratch, scratch, uint64(want))
-	}
-	c.logicalNumber(opTest, ir.I32, zero, scratch, uint64(mask))
-	c.jump(ir.NotEqual, slow)
 }
 
 func (c *compiler) compareFloats(precision opcode, result register, args [3]register, slow int32) {
@@ -78,19 +73,28 @@ func (c *compiler) compareFloats(precision opcode, result register, args [3]regi
 	c.op(opSelect|when(ir.Equal), result, scratch, result)
 }
 
-// toInteger converts to 64 bits, which shows what is out of range for 32.
+// toInteger converts to 64 bits with a sign, which saturate.
 func (c *compiler) toInteger(float *ir.FloatShortcut, result, from register, slow int32) {
-	precision, extension := precisionOf(float.Double), opUnsignedField
-	if float.Op == ir.FloatToSigned {
-		extension = opSignedField
-	}
+	precision, isSigned := precisionOf(float.Double), float.Op == ir.FloatToSigned
 	c.flagOp(opCompareFloat|precision, 0, from, from)
 	c.jump(ir.Overflow, slow)
-	c.op(opToInteger|precision, result, from, 0)
-	c.field(extension, ir.I64, scratch, result, 0, 31)
-	c.compare(wide, scratch, result)
-	c.jump(ir.NotEqual, slow)
-	c.copy(ir.I32, result, result)
+	c.op(byRounding[float.Rounding].integer|precision, result, from, 0)
+	if !float.Long {
+		c.field([...]opcode{opUnsignedField, opSignedField}[ir.Truth(isSigned)], ir.I64, scratch, result, 0, 31)
+		c.compare(wide, scratch, result)
+		c.jump(ir.NotEqual, slow)
+		c.copy(ir.I32, result, result)
+		return
+	}
+	c.addSettingFlags(wide, zero, result, 1)
+	c.jump(ir.Overflow, slow)
+	if isSigned {
+		c.compareWithNumber(wide, result, 1)
+		c.jump(ir.Overflow, slow)
+	} else {
+		c.compareWithNumber(wide, result, 0)
+		c.jump(ir.Less, slow)
+	}
 }
 
 func (c *compiler) floatArithmetic(float *ir.FloatShortcut, result register, args [3]register, slow int32) {
@@ -107,14 +111,15 @@ func (c *compiler) floatArithmetic(float *ir.FloatShortcut, result register, arg
 	}
 
 	// The result is plain if its exponent is at least 2 and not all ones.
-	t, exponentBits := ir.I32, uint64(8)
+	t := ir.I32
 	if to == double {
-		t, exponentBits = ir.I64, 11
+		t = ir.I64
 	}
+	exponent := uint64(exponentBits(uint8(t.Bits())))
 	c.copy(t, scratch, result)
-	c.field(opUnsignedField, t, scratch, scratch, t.Bits()-1-exponentBits, t.Bits()-2)
+	c.field(opUnsignedField, t, scratch, scratch, t.Bits()-1-exponent, t.Bits()-2)
 	c.addNumber(0, scratch, scratch, -2)
-	c.compareWithNumber(0, scratch, 1<<exponentBits-3)
+	c.compareWithNumber(0, scratch, 1<<exponent-3)
 	resume := c.jump(ir.AboveOrEqual, c.cold.Here())
 
 	// So is a zero, unless it has come from underflow.

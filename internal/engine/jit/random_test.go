@@ -39,7 +39,7 @@ func newRig(t testing.TB, word ir.Type, config jit.Config) (*irtest.Rig, *jit.Ba
 
 func host(features native.Features) jit.NewHost {
 	if runtime.GOARCH == "arm64" {
-		return arm64.New
+		return arm64.With(features)
 	}
 	return amd64.With(features)
 }

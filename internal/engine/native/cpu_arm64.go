@@ -3,6 +3,8 @@ package native
 import (
 	"encoding/binary"
 	"sync"
+
+	"golang.org/x/sys/cpu"
 )
 
 func enter(routine, target, base uintptr) uint32
@@ -11,8 +13,8 @@ func readCacheType() uint64
 //go:noescape
 func flushLines(data, instructions *lines)
 
-// HostFeatures returns none, as all that generated code uses is in ARMv8.0.
-func HostFeatures() Features { return Features{} }
+// HostFeatures returns what this CPU has.
+func HostFeatures() Features { return Features{AES: cpu.ARM64.HasAES && cpu.ARM64.HasPMULL} }
 
 func checkCPU() error { return nil }
 

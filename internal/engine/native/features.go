@@ -1,7 +1,7 @@
 package native
 
-// Features are the extensions of x86-64 beyond SSE2 that generated code may use.
+// Features are the extensions beyond SSE2, or beyond ARMv8.0, that generated code may use.
 type Features struct {
 	LZCNT, BMI2, FMA, AVX2 bool
-	AES                    bool // with PCLMULQDQ
+	AES                    bool // with carry-less multiplication; the only one on arm64
 }
