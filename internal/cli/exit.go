@@ -51,7 +51,7 @@ func campaignError(err error) error {
 	switch {
 	case err == nil || errors.Is(err, context.Canceled):
 		return err
-	case errors.Is(err, runner.ErrInterrupted):
+	case errors.Is(err, runner.ErrInterrupted), errors.Is(err, runner.ErrSolvingInterrupted):
 		return exitWith(exitInterrupted, err)
 	case errors.As(err, &bug):
 		return exitWith(exitBug, err)

@@ -29,6 +29,7 @@ Exit codes: 0 finished; 1 below --min-score, or worse than --baseline; 2 bad usa
 	}
 	f.register(command, f.mutateOptions())
 	completeWords(command, "cluster", "slurm")
+	completeSolving(command)
 	cobra.CheckErr(command.MarkFlagFilename("baseline", "json"))
 	return command
 }

@@ -62,7 +62,7 @@ func NewRoot() *cobra.Command {
 		}
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
-	root.AddCommand(newDemoCommand(), newMutateCommand(), newMutantsCommand(), newRunCommand(), newShowCommand(), newPatchCommand())
+	root.AddCommand(newDemoCommand(), newMutateCommand(), newSolveCommand(), newMutantsCommand(), newRunCommand(), newShowCommand(), newPatchCommand())
 	root.AddCommand(newReportCommand(), newCFGCommand(), newWaiveCommand(), newMergeCommand())
 	root.AddCommand(newEmuCommand())
 	groupFlagsInHelp(root)

@@ -38,13 +38,14 @@ const (
 	endingLine = 'E'
 )
 
-// Job is what a journal belongs to. Each has its own file, so both can use one folder in turn.
+// Job is what a journal belongs to. Each has its own file, so all can use one folder in turn.
 type Job string
 
 // The jobs.
 const (
 	Mutate Job = "mutate"
 	Emu    Job = "emu"
+	Solve  Job = "solve"
 )
 
 // Path returns the job's journal in an output folder.

@@ -3,7 +3,8 @@ package report
 import "goldrun/internal/mutation"
 
 // Compare marks the undetected mutants that an earlier report does not have as undetected, and sets
-// Baseline. Each copy of an earlier mutant accounts for one at most.
+// Baseline. Each copy of an earlier mutant accounts for one at most. A mutant that solving has proved equivalent
+// counts as undetected there, so only one of the two campaigns need have been solved.
 func (r *Report) Compare(earlier *Report, path string) {
 	now, then := NewLocator(r), NewLocator(earlier)
 	present := map[uint16]bool{}
@@ -12,7 +13,7 @@ func (r *Report) Compare(earlier *Report, path string) {
 	}
 	known := map[*Mutant]bool{}
 	for _, old := range then.Singles() {
-		if old.Undetected() || old.Status == mutation.Ignored {
+		if old.Undetected() || old.Status == mutation.Ignored || old.ProvedFrom != "" {
 			pin := then.PinOf(old)
 			if !present[pin.File] { // it may have been renamed
 				pin.File = 0
@@ -24,14 +25,26 @@ func (r *Report) Compare(earlier *Report, path string) {
 	r.Baseline = &Baseline{Path: path}
 	for i := range r.Mutants {
 		mutant := &r.Mutants[i]
-		mutant.New = mutant.Undetected() && !known[mutant]
-		switch {
-		case mutant.New:
-			r.Baseline.New++
-		case mutant.Undetected():
-			r.Baseline.Known++
-		case known[mutant] && mutant.Status.Detected():
+		mutant.New = (mutant.Undetected() || mutant.ProvedFrom != "") && !known[mutant]
+		if known[mutant] && mutant.Status.Detected() {
 			r.Baseline.Fixed++
+		}
+	}
+	r.RecountBaseline()
+}
+
+// RecountBaseline follows a change in which mutants are proved. A new one that is needs no test.
+func (r *Report) RecountBaseline() {
+	if r.Baseline == nil {
+		return
+	}
+	r.Baseline.New, r.Baseline.Known = 0, 0
+	for i := range r.Mutants {
+		switch mutant := &r.Mutants[i]; {
+		case mutant.New && mutant.Undetected():
+			r.Baseline.New++
+		case !mutant.New && (mutant.Undetected() || mutant.ProvedFrom != ""):
+			r.Baseline.Known++
 		}
 	}
 }

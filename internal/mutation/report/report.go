@@ -54,6 +54,7 @@ type Header struct {
 	StaleWaivers []StaleWaiver `json:"stale_waivers,omitempty"`
 	// Baseline is set if the campaign was compared with an earlier one.
 	Baseline *Baseline `json:"baseline,omitempty"`
+	Solved   *Solved   `json:"solved,omitempty"`
 }
 
 // Object is a program or a shared library.
@@ -214,6 +215,9 @@ type Mutant struct {
 	Learnt []string `json:"learnt,omitempty"`
 	// Waiver is the reason given for an ignored mutant.
 	Waiver string `json:"waiver,omitempty"`
+	// Solution is set by 'goldrun solve'. If that has proved the mutant equivalent, ProvedFrom is its status before.
+	Solution   *Solution       `json:"solution,omitempty"`
+	ProvedFrom mutation.Status `json:"proved_from,omitempty"`
 	// New marks an undetected mutant that the baseline does not have.
 	New       bool    `json:"new,omitempty"`
 	ReachedBy []Reach `json:"reached_by,omitempty"`

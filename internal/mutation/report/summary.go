@@ -110,6 +110,7 @@ func (r *Report) Recount() {
 	}
 	r.Summary.computeMetrics()
 	r.traceCurves()
+	r.recountSolved()
 }
 
 // Of returns the number of mutants with a status.

@@ -28,14 +28,20 @@ type Past struct {
 
 // ReadPast finds a mutant, by its id or name, in the report of an output folder.
 func ReadPast(from, id string) (*Past, error) {
+	past, err := ReadCampaign(from)
+	if err == nil {
+		past.Mutant, err = past.Report.Find(id)
+	}
+	return past, err
+}
+
+// ReadCampaign is ReadPast with no mutant.
+func ReadCampaign(from string) (*Past, error) {
 	r, err := report.Read(from)
 	if err != nil {
 		return nil, err
 	}
 	past := &Past{Report: r}
-	if past.Mutant, err = r.Find(id); err != nil {
-		return nil, err
-	}
 	var stored spec.Stored
 	if err := json.Unmarshal(r.Options, &stored); err != nil || len(stored.Tests) == 0 {
 		return nil, fmt.Errorf("the report in %s does not say how its campaign was run; run 'goldrun mutate' again", from)

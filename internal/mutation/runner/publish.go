@@ -67,6 +67,8 @@ type publisher struct {
 	review  *Review
 	waivers []waiver.Entry
 	results io.Writer
+	// settle, if set, solves the mutants that no waiver has taken.
+	settle func() error
 }
 
 // newPublisher reads the files that the output names. It comes before the campaign, so that a mistake
@@ -93,17 +95,28 @@ func newPublisher(output spec.Output, results io.Writer) (p *publisher, err erro
 func (p *publisher) publish(r *report.Report, partial bool) (*Outcome, error) {
 	r.LoadSources(p.review.rules)
 	waiver.Apply(r, p.waivers, partial)
+	if p.settle != nil {
+		if err := p.settle(); err != nil {
+			return nil, err
+		}
+	}
 	p.review.compare(r)
-
-	view := report.ViewFromHere(p.Folder)
-	page := func(w io.Writer) error { return web.Write(w, r, view) }
 	if err := writeDeviceFiles(r, p.Folder); err != nil {
 		return nil, err
 	}
-	if err := journal.Mutate.Publish(p.Folder, r.Encode, page); err != nil {
+	if err := publishFiles(r, p.Folder, report.ViewFromHere(p.Folder), p.results); err != nil {
 		return nil, err
 	}
-	return &Outcome{r, p.shortfall(r)}, console.Summary(p.results, r, console.Options{View: view})
+	return &Outcome{r, p.shortfall(r)}, nil
+}
+
+// publishFiles writes report.json and the page, and prints the summary.
+func publishFiles(r *report.Report, folder string, view report.View, results io.Writer) error {
+	page := func(w io.Writer) error { return web.Write(w, r, view) }
+	if err := journal.Mutate.Publish(folder, r.Encode, page); err != nil {
+		return err
+	}
+	return console.Summary(results, r, console.Options{View: view})
 }
 
 func (p *publisher) shortfall(r *report.Report) error {

@@ -131,6 +131,10 @@ func Mutate(ctx context.Context, c *spec.Campaign, process Process) (*Outcome, e
 	if c.Shard.IsPart() {
 		return publisher.publishShard(result, c.Shard, c.IsPartial())
 	}
+	if c.Solve {
+		request := SolveRequest{Solving: c.Solving, Folder: c.Folder, Jobs: c.Jobs, Resume: c.Resume}
+		publisher.settle = func() error { return r.solve(ctx, result, request) }
+	}
 	outcome, err := publisher.publish(result, c.IsPartial())
 	if err == nil && c.Cluster == nil {
 		err = journal.End(c.Folder, journal.Mutate, struct{}{})

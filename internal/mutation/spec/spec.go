@@ -6,6 +6,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -40,6 +41,10 @@ type Campaign struct {
 	Jobs    int
 	NoPrune bool
 
+	// Solve has the undetected mutants settled before the report is published.
+	Solve   bool
+	Solving Solving
+
 	Resume bool
 	Shard  journal.Shard
 	// Cluster, if set, has the mutants judged in place of this machine.
@@ -70,7 +75,7 @@ type Review struct {
 
 // New returns the defaults, with no test.
 func New() *Campaign {
-	return &Campaign{Shared: NewSetup(), Mutators: "default", TimeoutFactor: 10, Output: Output{Folder: report.DefaultFolder}}
+	return &Campaign{Shared: NewSetup(), Mutators: "default", TimeoutFactor: 10, Solving: NewSolving(), Output: Output{Folder: report.DefaultFolder}}
 }
 
 // Options names the fields. Those of the cluster and of Jobs are named by the command line, for both jobs.
@@ -78,7 +83,8 @@ func (c *Campaign) Options() option.List {
 	return slices.Concat(c.ChoiceOptions(), option.List{
 		{Name: "timeout-factor", Field: &c.TimeoutFactor, Usage: "a mutant times out after `F` times the golden run's instructions, and a million more"},
 		{Name: "no-prune", Field: &c.NoPrune, Traits: option.Transient, Usage: "take no short cuts: slower, with the same verdicts"},
-	}, c.Output.Options())
+		{Name: "solve", Field: &c.Solve, Traits: option.Transient, Usage: "then write the tests that kill the survivors, or prove that none can, as 'goldrun solve' does"},
+	}, c.Solving.Options(), c.Output.Options())
 }
 
 // ChoiceOptions names the fields that say what is mutated, and under which tests.
@@ -119,7 +125,7 @@ func (c *Campaign) Check() error {
 	if !(c.TimeoutFactor >= 1) || math.IsInf(c.TimeoutFactor, 0) {
 		return fmt.Errorf("--timeout-factor %v is no budget for a run as long as the golden one, so mutants would time out for nothing; give a number from 1 up", c.TimeoutFactor)
 	}
-	return c.Output.Check()
+	return cmp.Or(c.Solving.Check(), c.Output.Check())
 }
 
 // Check finds the numbers that are out of range.

@@ -33,6 +33,7 @@ func Mutant(w io.Writer, r *report.Report, mutant *report.Mutant, options Option
 	p.field("Place", safe(r.Place(mutant, options.View)+" in "+mutant.Holder()+", "+mutant.Edits[0].Object))
 	p.field("Mutator", safe(mutant.Mutators()))
 	p.field("Reached by", p.reachedBy(mutant))
+	p.field("Solution", safe(mutant.Remedy(options.View)))
 	for _, fact := range facts {
 		p.field(fact.Label, safe(fact.Text))
 	}
@@ -44,6 +45,7 @@ func Mutant(w io.Writer, r *report.Report, mutant *report.Mutant, options Option
 	for _, edit := range mutant.Shown() {
 		p.disassembly(&r.Functions[mutant.FunctionIndex], &edit)
 	}
+	p.newTest(mutant)
 	p.line("")
 	id := safe(shell.ForHost(report.ShellWord(mutant.ID) + options.From()))
 	p.field("Replay", safe(r.ReplayCommand(mutant, options.View)))

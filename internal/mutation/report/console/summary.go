@@ -27,6 +27,8 @@ func Summary(w io.Writer, r *report.Report, options Options) error {
 	p.survivors()
 	p.uncovered()
 	p.undecided()
+	p.proofs()
+	p.unsettled()
 	p.caughtByPlugins()
 	p.staleWaivers()
 	p.leftOut()
@@ -192,6 +194,7 @@ func (p *printer) conclusion() {
 	if len(counts) > 0 {
 		p.line("%s.", strings.Join(counts, ", "))
 	}
+	p.solved()
 	if b := r.Baseline; b != nil {
 		p.line("Against %s: %s new, %s known, %s now detected.", safe(b.Path),
 			terminal.Number(b.New), terminal.Number(b.Known), terminal.Number(b.Fixed))
@@ -200,5 +203,8 @@ func (p *printer) conclusion() {
 		p.line("\n  %s  %s", p.style.Faint("Browse    "), safe(p.options.PagePath()))
 		p.line("  %s  goldrun report %s", p.style.Faint("List all  "), safe(shell.ForHost(report.ShellWord(folder))))
 		p.line("  %s  goldrun show ID%s", p.style.Faint("One mutant"), safe(shell.ForHost(p.options.From())))
+		if r.Solved == nil && s.Undetected() > 0 {
+			p.line("  %s  goldrun solve%s", p.style.Faint("New tests "), safe(shell.ForHost(p.options.From())))
+		}
 	}
 }

@@ -108,7 +108,12 @@ func (p *printer) survivor(mutant *report.Mutant, copies report.Copies) {
 	if len(mutant.Joined) > 1 {
 		p.line("%s%s", indent, p.style.Faint("and likewise in "+terminal.Count(len(mutant.Joined)-1, "other place")))
 	}
-	for _, remark := range []string{mutant.Advice(), mutant.Caveat()} {
+	advice := mutant.Advice()
+	if mutant.Solution != nil {
+		advice = ""
+	}
+	p.solution(indent, mutant)
+	for _, remark := range []string{advice, mutant.Caveat()} {
 		if remark != "" {
 			p.line("%s%s", indent, p.style.Faint(safe(remark)))
 		}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -20,6 +21,7 @@ type data struct {
 	Rules     string   `json:"rules"`
 	GuessNote string   `json:"guess_note"`
 	Choice    string   `json:"choice_note"`
+	Caveat    string   `json:"new_tests_caveat"`
 	GoodScore int      `json:"good_score"`
 	FairScore int      `json:"fair_score"`
 
@@ -73,7 +75,7 @@ func pack(r *report.Report, view report.View) *data {
 	p := packer{
 		data: data{
 			Header: r.Header, Title: title(r), From: view.From(), Rules: r.Rules(), Weakest: r.WeakestFirst(),
-			GuessNote: report.GuessNote, Choice: report.ChoiceNote, GoodScore: report.GoodScore, FairScore: report.FairScore,
+			GuessNote: report.GuessNote, Choice: report.ChoiceNote, Caveat: report.NewTestsCaveat, GoodScore: report.GoodScore, FairScore: report.FairScore,
 			Files: []file{}, Functions: []function{}, Strings: []string{""}, Reaches: [][]report.Reach{{}},
 		},
 		stringIndex: map[string]uint32{"": 0}, reachIndex: map[string]uint32{"": 0}, fileIndex: map[string]uint32{},
@@ -101,7 +103,7 @@ func pack(r *report.Report, view report.View) *data {
 			p.Functions[i].Version = qualifier
 		}
 	}
-	p.addMutants(r)
+	p.addMutants(r, view)
 	return &p.data
 }
 
@@ -158,19 +160,21 @@ func (p *packer) addFunction(from *report.Function) {
 	p.Functions = append(p.Functions, packed)
 }
 
-func (p *packer) addMutants(r *report.Report) {
-	p.Mutants = newTable("$id $name owner file line column $status $survival $outcome $sentence $original $changed isNew forced group @reachedBy @kills editCount", len(r.Mutants))
+func (p *packer) addMutants(r *report.Report, view report.View) {
+	p.Mutants = newTable("$id $name owner file line column $status $survival $outcome $sentence $original $changed isNew forced group @reachedBy @kills editCount $remedy $newTest $testFile", len(r.Mutants))
 	p.Edits = newTable("$class $mutator address $before $after patchable", len(r.Mutants))
 	killsOf, lineOf := r.KillFinder(), r.LineFinder()
 	for group, copies := range r.GroupCopies() {
 		for _, m := range copies {
 			source, line := p.place(m.Source.File, m.Source.Line)
 			original, changed, _ := m.ChangedLine(lineOf)
+			solution := cmp.Or(m.Solution, &report.Solution{})
 			p.Strings = append(p.Strings, m.ID) // unique, so not worth an entry in the index
 			p.Mutants.add(uint32(len(p.Strings)-1), p.text(m.Name), uint32(m.FunctionIndex), source, uint32(line), uint32(m.Source.Column),
 				p.text(string(m.Status)), p.text(string(m.Survival)), p.text(m.Outcome()), p.text(m.Sentence),
 				p.text(strings.TrimSpace(original)), p.text(strings.TrimSpace(changed)), flag(m.New), flag(m.ForcesDecision()),
-				uint32(group), p.reaches(m.ReachedBy), p.reaches(killsOf(m)), uint32(len(m.Shown())))
+				uint32(group), p.reaches(m.ReachedBy), p.reaches(killsOf(m)), uint32(len(m.Shown())),
+				p.text(m.Remedy(view)), p.text(solution.Code), p.text(solution.File))
 			for _, edit := range m.Shown() {
 				p.Edits.add(p.text(string(edit.Class)), p.text(edit.Mutator), uint32(edit.Address),
 					p.text(edit.BeforeText), p.text(edit.AfterText), flag(m.Patchable()))

@@ -4,22 +4,16 @@
 package emit
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"goldrun/internal/mutation/report"
 	"goldrun/internal/mutation/solve/script"
 	"goldrun/internal/terminal"
 )
-
-// Mark is in the first line of every file. No file without it is ever replaced.
-const Mark = "Written by goldrun solve."
-
-// Caveat is said once, wherever tests are shown.
-const Caveat = "The new tests record what the code does, not what it should do: check each expected value before you keep it."
 
 // Test is a script with no id used twice, and the faults that it catches.
 type Test struct {
@@ -50,12 +44,12 @@ type Claim struct {
 // File is tests that run as one program.
 type File struct {
 	*Form
-	// Tests that are dirty come last. Only if it Forks may there be several.
+	// Tests that are dirty come last. If there are several, each runs in a process of its own.
 	Tests []*Test
 	// Sources are the files that it must be linked with.
 	Sources []string
 	// Prints says that it may use printf.
-	Prints, Forks bool
+	Prints bool
 }
 
 // group is one test function.
@@ -68,8 +62,12 @@ type group struct {
 // Write returns the file's text, and names its tests.
 func (f *File) Write() string {
 	if f.Form == Vectors {
-		return f.writeVectors()
+		return sealed(f.writeVectors())
 	}
+	return sealed(f.writeCode())
+}
+
+func (f *File) writeCode() string {
 	d := newDeclarations()
 	stubs, groups := f.writeStubs(d), f.groups()
 	var functions, entries []string
@@ -100,8 +98,8 @@ func (f *File) heading() string {
 	if len(f.Sources) > mostNamed {
 		sources += " and the rest of your code"
 	}
-	return fmt.Sprintf("/* %s It replaces this file when it runs again.\n   %s\n   Build it with the flags of your tests, and link it with %s. */",
-		Mark, Caveat, comment(cmp.Or(sources, "your code")))
+	return fmt.Sprintf("/* %s\n   %s\n   Build it with the flags of your tests, and link it with %s. */",
+		unsealed, report.NewTestsCaveat, comment(cmp.Or(sources, "your code")))
 }
 
 func includes(d *declarations, more []string) string {
@@ -244,10 +242,4 @@ func (b *body) nameAsParameters(step *script.Step, index int) {
 			b.names[script.Find(b.variables, arg.Ref.Variable, index)] = b.Function(step.Call).ParameterName(i)
 		}
 	}
-}
-
-// IsOurs reports whether a file's text was written by this package.
-func IsOurs(text []byte) bool {
-	first, _, _ := bytes.Cut(text, []byte("\n"))
-	return bytes.Contains(first, []byte(Mark))
 }

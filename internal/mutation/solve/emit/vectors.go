@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"goldrun/internal/mutation/report"
 	"goldrun/internal/mutation/solve/script"
 	"goldrun/internal/objfile/ctype"
 	"goldrun/internal/terminal"
@@ -24,7 +25,7 @@ type output struct {
 func (f *File) writeVectors() string {
 	var text bytes.Buffer
 	surface, function := f.Tests[0].Surface, f.Tests[0].Subject
-	fmt.Fprintf(&text, "# %s It replaces this file when it runs again.\n# %s\n# Give it to --vectors, with --call '%s'.\n", Mark, Caveat, prototype(function))
+	fmt.Fprintf(&text, "# %s\n# %s\n# Give it to --vectors, with --call '%s'.\n", unsealed, report.NewTestsCaveat, prototype(function))
 
 	var header []string
 	var outputs []output

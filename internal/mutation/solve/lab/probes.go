@@ -342,3 +342,22 @@ func (g *Gauge) Passed(mutant int) (passed bool) {
 	}
 	return passed
 }
+
+// MayLead reports whether direct calls lead from a function to a mutant.
+func (p *Probes) MayLead(f *script.Function, mutant int) bool {
+	seen := map[int]bool{}
+	if entry, known := p.EntryOf(f); known {
+		seen[entry] = true
+	}
+	for count := 0; count < len(seen); {
+		count = len(seen)
+		for _, block := range p.Blocks {
+			for _, callee := range block.Callees {
+				if seen[block.Entry] {
+					seen[callee] = true
+				}
+			}
+		}
+	}
+	return slices.ContainsFunc(p.BlocksOf(mutant), func(block int) bool { return seen[p.Blocks[block].Entry] })
+}

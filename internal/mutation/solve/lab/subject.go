@@ -76,8 +76,8 @@ func (s span) holds(address, size ir.Address) bool {
 	return address >= s.start && address <= s.end() && size <= s.end()-address
 }
 
-// ErrNoMain means that there is no state from which a script could start.
-var ErrNoMain = errors.New("the program does not come to a function main, where a new test would start")
+// ErrNoStart means that the program does not come to main, or has no room there for the arena.
+var ErrNoStart = errors.New("no script can start in this program")
 
 // NewSubject starts the program, and reads what its code offers.
 func NewSubject(ctx context.Context, p Program) (*Subject, error) {
@@ -135,7 +135,7 @@ func (s *Subject) runToMain(ctx context.Context, m machine.Machine) error {
 			break
 		}
 	}
-	return cmp.Or(ctx.Err(), ErrNoMain)
+	return cmp.Or(ctx.Err(), ErrNoStart)
 }
 
 // addressOf returns where an edit lies, if its object is loaded.
@@ -238,7 +238,7 @@ func (a *arena) lay(e *engine.Engine, bareMetal bool) error {
 		a.objects = span{next + memory.PageSize, last - next - 2*memory.PageSize}
 		return nil
 	}
-	return errors.New("the program leaves no room in its address space for the variables of a test")
+	return ErrNoStart
 }
 
 func isVacant(mem *memory.Memory, room span) bool {

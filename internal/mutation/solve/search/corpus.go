@@ -106,6 +106,17 @@ func (c *Corpus) Add(found []*Entry) (taken []*Entry) {
 // Keep adds entries that a hunt may start from, though they are no champions.
 func (c *Corpus) Keep(entries []*Entry) { c.entries = append(c.entries, entries...) }
 
+// Scripts returns those of the champions, for another program that has the same code.
+func (c *Corpus) Scripts() (scripts []script.Script) {
+	seen := map[*Entry]bool{nil: true}
+	for _, champion := range c.champions {
+		if !seen[champion] {
+			seen[champion], scripts = true, append(scripts, champion.Script)
+		}
+	}
+	return scripts
+}
+
 // Size returns the number of entries so far.
 func (c *Corpus) Size() int { return len(c.entries) }
 

@@ -150,8 +150,9 @@ func (h *Hunt) Follow(s script.Script) {
 	}
 	entry := &Entry{Script: s, Cost: h.gauge.Work - before, Longest: h.gauge.Longest}
 	h.Trail, h.disappoints = max(h.Trail, Reached), 0
-	h.pack[reaches], h.leads = append(h.pack[reaches], entry), append(h.leads, entry)
-	h.Try(s)
+	h.Measure(entry)
+	h.sift(entry)
+	h.leads = append(h.leads, entry)
 }
 
 // Chase varies the scripts that reach the mutant, until one kills it or the work is done.
@@ -225,4 +226,15 @@ func (h *Hunt) judge(b *batch, entry *Entry) {
 	if h.pack[rank] = append(h.pack[rank], entry); slices.ContainsFunc(entry.Approaches, h.isNear) {
 		h.leads = append(h.leads, entry)
 	}
+}
+
+// Leads returns the last scripts that took the mutant furthest, for a later hunt.
+func (h *Hunt) Leads() (leads []script.Script) {
+	const most = 4
+	for _, entry := range h.pack[h.top][max(len(h.pack[h.top])-most, 0):] {
+		if h.Kill == nil {
+			leads = append(leads, entry.Script)
+		}
+	}
+	return leads
 }

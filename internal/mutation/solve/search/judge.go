@@ -178,12 +178,18 @@ type Assertion struct {
 }
 
 // Asserts looks for a step of a recording after which the mutant in hand differs in something that the test has.
-func (w *Worker) Asserts(recorded script.Script) (Assertion, bool) {
+func (w *Worker) Asserts(recorded script.Script, work uint64) (Assertion, bool) {
 	isTheTests := func(check *script.Check) bool {
 		global := w.Global(check.Place.Global)
 		return global == nil || !global.OfStub
 	}
 	w.gauge.Patience = lab.LongestCall
+	w.gauge.Reset(0)
+	for i, limit := 0, w.Work()+work; i < len(recorded); i++ {
+		if w.gauge.Step(recorded[i]); !w.within(limit) {
+			recorded = recorded[:i+1]
+		}
+	}
 	whole := w.compare(recorded, isTheTests)
 	if whole.checks == nil {
 		return Assertion{}, false

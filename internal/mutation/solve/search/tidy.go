@@ -85,14 +85,18 @@ func (w *Worker) restorers(s script.Script) (steps []*script.Step) {
 	return steps
 }
 
-// Results returns those of every call of a script, on the original.
-func (w *Worker) Results(s script.Script) (results [][]uint64) {
+// Transcribe returns the result of every call of a script, and all that holds after each step.
+func (w *Worker) Transcribe(s script.Script) (results [][]uint64, checks []script.Check) {
 	w.gauge.Reset(0)
-	for _, step := range s {
+	for i, step := range s {
 		w.gauge.Step(step)
 		results = append(results, slices.Clone(w.gauge.Results))
+		for _, check := range w.gauge.Checks(step) {
+			check.Step = i
+			checks = append(checks, check)
+		}
 	}
-	return results
+	return results, w.steady(s, checks)
 }
 
 // Reach returns what a script reaches, and the work of one run.
@@ -102,8 +106,8 @@ func (w *Worker) Reach(s script.Script) (lab.Reach, uint64) {
 	return entry.reach, w.Work() - before
 }
 
-// Steady returns those of some checks that hold after their steps in any weather.
-func (w *Worker) Steady(s script.Script, checks []script.Check) []script.Check {
+// steady returns those of some checks that hold after their steps in any weather.
+func (w *Worker) steady(s script.Script, checks []script.Check) []script.Check {
 	for weather := range lab.Weather(lab.Weathers) {
 		w.gauge.Reset(weather)
 		for i, step := range s {
@@ -123,5 +127,5 @@ func (w *Worker) ResultCheck(s script.Script, step int) []script.Check {
 		return nil
 	}
 	checks[0].Step = step
-	return w.Steady(s[:step+1], checks[:1])
+	return w.steady(s[:step+1], checks[:1])
 }

@@ -20,7 +20,7 @@
  * @typedef {Place & {id: string, name: string, owner: number, column: number, status: Status, survival: string,
  *   outcome: string, sentence: string, original: string, changed: string,
  *   isNew: number, forced: number, group: number, reachedBy: Reach[], kills: Reach[],
- *   editCount: number, edits: Edit[], address: number, searchText?: string}} Mutant
+ *   remedy: string, newTest: string, testFile: string, editCount: number, edits: Edit[], address: number, searchText?: string}} Mutant
  */
 /** @typedef {{cases: number, instruction_coverage: number, mutation_coverage: number, score: number}} Point */
 /** @typedef {{test?: string, cases: number, points: Point[]}} Curve */
@@ -43,6 +43,8 @@
  * @property {{test: string, case: number, kills: number}[]} [killing_cases]
  * @property {{source: {file: string, line: number}, waiver: string, why: string}[]} [stale_waivers]
  * @property {{path: string, new: number, known: number, fixed: number}} [baseline]
+ * @property {{files: string[], tests: number, assertions: number, inputs: number, proofs: number, unknown: number, score: number}} [solved]
+ * @property {string} new_tests_caveat
  * @property {number} good_score
  * @property {number} fair_score
  * @property {SourceFile[]} files

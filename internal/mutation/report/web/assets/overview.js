@@ -12,7 +12,8 @@ function overview(campaign) {
       el('header', '', el('h1', '', data.title), el('p', 'muted', size + (data.rules && `, judged by ${data.rules}`))),
       data.baseline && baselineNotice(data.baseline),
       data.notes?.map(note => el('p', 'notice grey', note)),
-      scoreCard(campaign)),
+      scoreCard(campaign),
+      data.solved && solvedNotice(data.solved, data.new_tests_caveat)),
     nextTests(campaign),
     section('Functions', 'Weakest first', functionTable(campaign)),
     curvesSection(campaign),
@@ -38,6 +39,19 @@ function baselineNotice(baseline) {
     : el('strong', '', 'No new undetected mutants');
   return el('p', `notice ${baseline.new ? 'red' : 'green'}`, news,
     ` since ${baseline.path}; ${number(baseline.known)} known, ${number(baseline.fixed)} now detected.`);
+}
+
+/**
+ * @param {NonNullable<Packed['solved']>} solved
+ * @param {string} caveat
+ * @returns {HTMLElement}
+ */
+function solvedNotice({files, tests, assertions, inputs, proofs, unknown, score}, caveat) {
+  const settled = assertions + inputs + proofs;
+  return el('p', 'notice grey', el('strong', '', `Settled ${number(settled)} of ${count(settled + unknown, 'undetected mutant')}`),
+    `: ${number(assertions)} by an assertion, ${number(inputs)} by a new input, ${number(proofs)} proved equivalent. `,
+    assertions + inputs > 0 && [`With the assertions and ${count(tests, 'new test')} in ${files.join(', ')}, the score would be `,
+      el('strong', '', percent(score)), `. ${caveat}`]);
 }
 
 /**

@@ -1,0 +1,231 @@
+package solve
+
+import (
+	"fmt"
+	"slices"
+
+	"goldrun/internal/mutation/solve/lab"
+	"goldrun/internal/mutation/solve/script"
+	"goldrun/internal/mutation/solve/search"
+	"goldrun/internal/terminal"
+)
+
+// The limits at an effort of 1, in the lab's units of work. One is roughly a nanosecond.
+const (
+	// workPerMutant is what the search has in all. What one mutant does not need goes to the others.
+	workPerMutant = 110e6
+	leastMutants  = 30
+	// mostPerMutant bounds the share of one.
+	mostPerMutant = 1000e6
+
+	workOfAssertion = 10e6
+	workOfShrinking = 40e6
+	workOfSharing   = 20e6
+
+	// A round of exploring is so many jobs, whatever the number of cores.
+	jobsInRound = 16
+	workOfJob   = 12e6
+)
+
+// host is a program in which scripts are run.
+type host struct {
+	*solver
+	*lab.Subject
+	number     int
+	tests      []Test
+	recordings []*lab.Recording
+	workers    []*search.Worker
+
+	// cases are the mutants that are solved here.
+	cases  []*solving
+	corpus *search.Corpus
+	// left is the work that the search may still do.
+	left uint64
+}
+
+func (s *solver) scaled(work uint64) uint64 { return work * uint64(s.Effort) }
+
+func (h *host) dismiss() {
+	for seat, w := range h.workers {
+		if w != nil {
+			w.Close()
+			h.workers[seat] = nil
+		}
+	}
+}
+
+func (h *host) open() []*solving {
+	return slices.DeleteFunc(slices.Clone(h.cases), func(c *solving) bool { return !c.isOpen() })
+}
+
+// share takes a part of the work that is left, for so many mutants, and returns that of each.
+func (h *host) share(percent uint64, mutants int) uint64 {
+	return min(h.left*percent/100/uint64(max(mutants, 1)), h.scaled(mostPerMutant)*percent/100)
+}
+
+func (h *host) spend(work uint64) { h.left -= min(work, h.left) }
+
+// search alternates between exploring for all the open mutants and hunting each. earlier are scripts of other hosts.
+func (h *host) search(earlier []script.Script) error {
+	h.corpus = search.NewCorpus(h.Subject)
+	if h.left = h.scaled(workPerMutant) * uint64(len(h.open())); earlier == nil {
+		h.left = max(h.left, h.scaled(workPerMutant)*leastMutants)
+	}
+	if err := h.followLeads(); err != nil || len(h.open()) == 0 || len(h.Public) == 0 {
+		return err
+	}
+	seeds := earlier
+	for _, other := range h.hosts {
+		for _, recording := range other.recordings {
+			seeds = append(seeds, h.corpus.Learn(recording.Script)...)
+		}
+	}
+	passes := []struct {
+		exploring, hunting uint64
+		pokes              bool
+	}{{25, 25, false}, {30, 40, false}, {35, 100, true}}
+	for pass, plan := range passes {
+		h.corpus.Pokes = plan.pokes
+		sifted := h.corpus.Size()
+		if err := h.sow(pass, seeds); err != nil {
+			return err
+		}
+		if err := h.explore(pass, plan.exploring); err != nil {
+			return err
+		}
+		var err error
+		if seeds, err = h.hunt(pass, sifted, plan.hunting); err != nil || len(h.open()) == 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// followLeads tries the calls that have shown an assertion to be lacking, or that an earlier run has found.
+func (h *host) followLeads() error {
+	kills, err := onWorkers(h, stage{name: "leads", count: len(h.cases)}, func(w *search.Worker, i int) (kill script.Script) {
+		c := h.cases[i]
+		for _, lead := range append(slices.Clip(c.leads), c.earlierCalls()) {
+			if kill == nil && h.corpus.Admits(lead) {
+				w.Take(c.index)
+				kill = w.Proves(lead)
+			}
+		}
+		return kill
+	})
+	for i, c := range h.cases {
+		c.kill = kills[i]
+	}
+	return err
+}
+
+// sown is what became of some seeds.
+type sown struct {
+	Nearer []*search.Entry `json:"nearer"`
+	Others []*search.Entry `json:"others"`
+	Work   uint64          `json:"work"`
+}
+
+func (h *host) sow(pass int, seeds []script.Script) error {
+	const seedsInJob = 32
+	seeds = slices.DeleteFunc(slices.Clone(seeds), func(s script.Script) bool { return !h.corpus.Admits(s) })
+	parts := slices.Collect(slices.Chunk(seeds, seedsInJob))
+	results, err := onWorkers(h, stage{name: fmt.Sprint("seeds ", pass), count: len(parts)}, func(w *search.Worker, i int) (result sown) {
+		result.Nearer, result.Others = w.Sow(h.corpus, parts[i])
+		result.Work = w.Work()
+		return result
+	})
+	if err != nil {
+		return err
+	}
+	return h.adopt(results)
+}
+
+// adopt adds to the corpus what jobs have found.
+func (h *host) adopt(results []sown) error {
+	var nearer, others []*search.Entry
+	for _, result := range results {
+		nearer, others = append(nearer, result.Nearer...), append(others, result.Others...)
+		h.spend(result.Work)
+	}
+	taken := h.corpus.Add(nearer)
+	h.corpus.Keep(others)
+	taken = append(taken, others...)
+	costs, err := onWorkers(h, stage{count: len(taken)}, func(w *search.Worker, i int) uint64 {
+		w.Measure(taken[i])
+		return w.Work()
+	})
+	for _, cost := range costs {
+		h.spend(cost)
+	}
+	return err
+}
+
+// explore goes on until its part of the work is done, or rounds have stopped bringing anything.
+func (h *host) explore(pass int, percent uint64) error {
+	var wanted []int
+	for _, c := range h.open() {
+		wanted = append(wanted, c.index)
+	}
+	work := h.share(percent, len(wanted)) * uint64(len(wanted))
+	rounds, floor := int(work/(jobsInRound*workOfJob))+1, h.left-work
+	progress := terminal.NewProgress(h.Notes, "exploring", rounds)
+	defer progress.Done()
+	for round, fruitful := 0, 0; round < rounds && (round == 0 || h.left > floor) && round-fruitful <= max(fruitful/2, pass+1); round++ {
+		h.corpus.Aim(wanted)
+		reached := h.corpus.Reached
+		results, err := onWorkers(h, stage{name: fmt.Sprintf("pass %d, round %d", pass, round), count: jobsInRound}, func(w *search.Worker, _ int) sown {
+			found := w.Explore(h.corpus, min(workOfJob, work/jobsInRound))
+			return sown{Nearer: found, Work: w.Work()}
+		})
+		if err == nil {
+			err = h.adopt(results)
+		}
+		if err != nil {
+			return err
+		}
+		if progress.Add(1); h.corpus.Reached > reached {
+			fruitful = round
+		}
+	}
+	progress.Add(rounds)
+	h.corpus.Aim(wanted)
+	return nil
+}
+
+// hunted is what became of a hunt.
+type hunted struct {
+	Kill  script.Script `json:"kill,omitempty"`
+	Trail search.Trail  `json:"trail"`
+	// Leads are the scripts that came furthest.
+	Leads []script.Script `json:"leads,omitempty"`
+	Work  uint64          `json:"work"`
+}
+
+// hunt returns the scripts that kill a mutant. sifted is how many of the corpus's entries the last hunt had.
+func (h *host) hunt(pass, sifted int, percent uint64) (kills []script.Script, err error) {
+	cases := h.open()
+	reached := slices.DeleteFunc(slices.Clone(cases), func(c *solving) bool { return len(h.corpus.Reaching(c.index, 0)) == 0 })
+	work := h.share(percent, len(reached))
+	progress := terminal.NewProgress(h.Notes, "mutants", len(cases))
+	defer progress.Done()
+	results, err := onWorkers(h, stage{fmt.Sprint("hunt ", pass), len(cases), progress}, func(w *search.Worker, i int) hunted {
+		c := cases[i]
+		hunt := w.NewHunt(h.corpus, c.index)
+		hunt.Sift(sifted, work/3)
+		for _, lead := range c.leads {
+			if hunt.Kill == nil && h.corpus.Admits(lead) {
+				hunt.Follow(lead)
+			}
+		}
+		hunt.Chase(work - min(w.Work(), work*2/3))
+		return hunted{hunt.Kill, hunt.Trail, hunt.Leads(), w.Work()}
+	})
+	for i, c := range cases {
+		c.kill, c.trail, c.leads = results[i].Kill, max(c.trail, results[i].Trail), results[i].Leads
+		if h.spend(results[i].Work); c.kill != nil {
+			kills = append(kills, c.kill)
+		}
+	}
+	return kills, err
+}
