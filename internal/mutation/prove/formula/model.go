@@ -16,6 +16,12 @@ func Read(g *term.Graph, memory int, address term.Term, size int) term.Term {
 	return g.Make(ir.Peek, typ, uint64(memory)<<8|uint64(size), address)
 }
 
+// ReadsFirstMemory reports whether a read is of memory number 0.
+func ReadsFirstMemory(read term.Node) bool {
+	memory, _ := partsOfRead(read)
+	return memory == 0
+}
+
 func partsOfRead(n term.Node) (memory uint64, size int) { return n.Imm >> 8, int(n.Imm & 0xff) }
 
 type cell struct{ memory, address uint64 }

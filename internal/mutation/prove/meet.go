@@ -1,0 +1,152 @@
+package prove
+
+import (
+	"cmp"
+
+	"goldrun/internal/ir"
+	"goldrun/internal/ir/term"
+	"goldrun/internal/mutation/prove/formula"
+	"goldrun/internal/mutation/prove/sat"
+)
+
+// ask searches for a state, among those that C allows, in which a truth value holds.
+func (c *comparison) ask(goal term.Term, search func(term.Term, int) (sat.Answer, *formula.Model), limit int) sat.Answer {
+	answer, model := search(goal, limit*c.effort)
+	if c.assumed != c.True && (answer == sat.Undecided || model != nil && model.Value(c.assumed) == 0) {
+		answer, _ = search(c.Both(goal, c.assumed), limit*c.effort)
+	}
+	return answer
+}
+
+// isImpossible reports whether a truth value provably never holds on a path.
+func (c *comparison) isImpossible(on path, t term.Term) bool {
+	return t == c.False || c.ask(c.Both(c.paths.truth(on), t), c.solver.Satisfy, neededConflicts/4) == sat.Unsatisfiable
+}
+
+// isPlainlyImpossible is isImpossible for a question that only makes later ones easier.
+func (c *comparison) isPlainlyImpossible(on path, t term.Term) bool {
+	if c.solver.Budget < conflictBudget*c.effort*2/3 {
+		return t == c.False || on == never
+	}
+	return c.ask(c.Both(c.paths.truth(on), t), c.solver.Glance, spareConflicts) == sat.Unsatisfiable
+}
+
+// forbid gives up unless a truth value never holds on a path.
+func (c *comparison) forbid(on path, t term.Term, reason Reason) {
+	if t == c.False {
+		return
+	}
+	switch c.ask(c.Both(c.paths.truth(on), t), c.solver.Satisfy, neededConflicts) {
+	case sat.Undecided:
+		giveUp(Effort)
+	case sat.Satisfiable:
+		if reason == Differs {
+			reason = cmp.Or(c.vague, Differs)
+		}
+		giveUp(reason)
+	}
+}
+
+// blur notes that values are no longer exact, so that a difference which is found may not be a real one.
+func (c *comparison) blur(reason Reason) { c.vague = cmp.Or(c.vague, reason) }
+
+// abandon stops following a state. A proof can do so only if control never gets there.
+func (c *comparison) abandon(s *state, reason Reason) {
+	switch {
+	case s == nil:
+	case c.scene != nil:
+		c.blur(reason)
+	default:
+		c.forbid(s.path, c.True, reason)
+	}
+}
+
+// meet demands that both sides are here for the same inputs. It returns both, on one path, or neither.
+func (c *comparison) meet(p pair, reason Reason) pair {
+	if p[original] == nil || p[mutated] == nil {
+		c.abandon(p[original], reason)
+		c.abandon(p[mutated], reason)
+		return pair{}
+	}
+	c.forbid(c.paths.xor(p[original].path, p[mutated].path), c.True, reason)
+	p[mutated].path = p[original].path
+	return p
+}
+
+// The demands below are for sides that have met.
+
+func (c *comparison) requireSame(p pair, ours, theirs term.Term, reason Reason) {
+	if ours != theirs {
+		c.forbid(p[original].path, c.Differ(ours, theirs), reason)
+	}
+}
+
+func (c *comparison) requireSlots(p pair, slots ir.SlotSet, reason Reason) {
+	for slot := range c.registers(slots) {
+		ours, theirs := p[original].slots[slot], p[mutated].slots[slot]
+		if c.wide.Has(slot) && !slots.Has(slot+1) {
+			c.requireSame(p, c.Low(ours), c.Low(theirs), reason)
+			continue
+		}
+		c.requireSame(p, ours, theirs, reason)
+		p[mutated].slots[slot] = ours
+	}
+}
+
+// requireCells is about those from one offset up to another.
+func (c *comparison) requireCells(p pair, start, end int64, reason Reason) {
+	for _, at := range differences(p[original].cells, p[mutated].cells) {
+		if at.end() > start && at.offset < end {
+			c.requireSame(p, c.readCells(p[original], at), c.readCells(p[mutated], at), reason)
+		}
+	}
+}
+
+func (c *comparison) requireMemory(p pair, reason Reason) {
+	c.forbid(p[original].path, c.memoryDiffers(p), reason)
+	p[mutated].memory = p[original].memory
+}
+
+// rejoin gives the mutant the original's terms wherever they are plainly equal. What both compute from them is
+// then the same term, with no need to solve for it.
+func (c *comparison) rejoin(v *vertex, p pair) pair {
+	ours, theirs := p[original], p[mutated]
+	if ours == nil || theirs == nil {
+		if alone := cmp.Or(ours, theirs); c.plainlySame(always, c.paths.truth(alone.path), c.False) {
+			return pair{}
+		}
+		return p
+	}
+	if !c.plainlySame(always, c.paths.truth(ours.path), c.paths.truth(theirs.path)) {
+		return p
+	}
+	if theirs.path = ours.path; ours.slots != theirs.slots {
+		for slot := range c.registers(v.in.LiveIn) {
+			if c.plainlySame(ours.path, ours.slots[slot], theirs.slots[slot]) {
+				theirs.slots[slot] = ours.slots[slot]
+			}
+		}
+	}
+	for _, at := range differences(ours.cells, theirs.cells) {
+		if value := c.readCells(ours, at); c.plainlySame(ours.path, value, c.readCells(theirs, at)) {
+			c.writeCells(ours, at, value)
+			c.writeCells(theirs, at, value)
+		}
+	}
+	if key := [2]*memory{ours.memory, theirs.memory}; key[0] != key[1] && !c.memories.doubted[key] {
+		if c.memories.doubted[key] = !c.isPlainlyImpossible(ours.path, c.memoryDiffers(p)); !c.memories.doubted[key] {
+			theirs.memory = ours.memory
+		}
+	}
+	return p
+}
+
+// plainlySame does not ask again about two terms that it has once failed for.
+func (c *comparison) plainlySame(on path, ours, theirs term.Term) bool {
+	key := [2]term.Term{ours, theirs}
+	if ours == theirs || c.doubted[key] {
+		return ours == theirs
+	}
+	c.doubted[key] = !c.isPlainlyImpossible(on, c.Differ(ours, theirs))
+	return !c.doubted[key]
+}

@@ -1,0 +1,89 @@
+package program
+
+import (
+	"slices"
+	"strings"
+
+	"goldrun/internal/ir"
+)
+
+// This file says what a function and its callers may rely on in each other.
+
+// LiveAtReturn returns the registers that the function's caller may read.
+func (g *Graph) LiveAtReturn() ir.SlotSet {
+	f, convention := *g.Function, g.Convention()
+	if f.isFromGCC() { // whose copies of a function return the same, or nothing
+		f.Name = f.SourceName()
+	}
+	live := f.liveAtReturn()
+	size, known := f.ResultSize()
+	if known && size > 0 && live != ir.EverySlot {
+		floats := ir.SlotsOf(convention.FloatArguments...)
+		if convention.HardFloat && f.Object.ResultIsFloatAt(f.Start) && size <= int(convention.FloatType.Bytes()) {
+			live = live.Without(convention.Whole(convention.Results...)).Without(floats).Union(ir.SlotsOf(convention.FloatArguments[:(size+3)/4]...))
+		} else if !f.Object.ResultIsFloatAt(f.Start) {
+			live = live.Without(floats)
+		}
+	}
+	return live.Union(g.untouched())
+}
+
+// MayKeep returns the registers that may hold the same after a call as before.
+func (g *Graph) MayKeep(call *Instruction) ir.SlotSet {
+	if !call.Direct {
+		return g.Convention().Saved
+	}
+	return g.Function.Object.callee(call.To.PC(), calleeDepth).keeps
+}
+
+// FollowsConvention is false for a routine that works on its caller's registers, and for the middle of a function.
+func (o *Object) FollowsConvention(target ir.Address) bool { return !o.followsNoConvention(target) }
+
+// ContinuesAt reports whether a jump to another function goes on with the same call, in the middle of that one.
+func (o *Object) ContinuesAt(target ir.Address) bool {
+	return o.followsNoConvention(target) && !o.isMillicode(target)
+}
+
+// IsMillicode reports whether the function is rather a part of its callers.
+func (f *Function) IsMillicode() bool { return f.Object.isMillicode(f.Start) }
+
+// HasOneEntry reports whether the function's code runs only by calls of its start.
+func (f *Function) HasOneEntry() bool {
+	position, _ := f.Source()
+	isAssembly := slices.ContainsFunc([]string{".s", ".S", ".asm"}, func(suffix string) bool { return strings.HasSuffix(position.File, suffix) })
+	return !f.shared && !isAssembly && f.Object.FollowsConvention(f.Start)
+}
+
+// KeepsSignature reports whether the code takes the parameters that the source gives it. LLVM changes those of
+// a static function, and leaves its name.
+func (f *Function) KeepsSignature() bool {
+	return f.SourceName() == f.Name && (!f.Local || !f.Optimised() || f.isFromGCC())
+}
+
+// KeepsOwnLiterals reports whether no other function reads the constants among its code.
+func (f *Function) KeepsOwnLiterals() bool {
+	return f.isFromGCC() || strings.Contains(f.producer(), "clang")
+}
+
+func (f *Function) isFromGCC() bool {
+	return strings.HasPrefix(f.producer(), "GNU C") || strings.HasPrefix(f.producer(), "GNU GIMPLE")
+}
+
+func (f *Function) producer() string {
+	if body := f.Object.InnermostAt(f.Start); body != nil {
+		return body.Home().Producer()
+	}
+	return ""
+}
+
+// FrameLoads returns where the function loads from its frame, by distance from the first stack pointer.
+func (v *Values) FrameLoads() (offsets []int64) {
+	for i := range v.Instructions {
+		for _, access := range v.frameAccesses(&v.Instructions[i]) {
+			if !access.stores {
+				offsets = append(offsets, int64(access.offset))
+			}
+		}
+	}
+	return offsets
+}
