@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"debug/dwarf"
 	"errors"
-	"slices"
 	"strings"
 
-	"goldrun/internal/ir"
 	"goldrun/internal/source"
 )
 
@@ -18,6 +16,7 @@ type Subprogram struct {
 	ranges    []Range
 	calledAt  source.Position
 	inlined   []*Subprogram
+	index     inlinedIndex
 	optimised bool
 }
 
@@ -36,15 +35,6 @@ type subprogramTable struct {
 	bodies  Spans[*Subprogram]
 	dropped []*declaration
 	problem error
-}
-
-func (s *Subprogram) inlinedAt(addr ir.Address) *Subprogram {
-	for _, inner := range s.inlined {
-		if slices.ContainsFunc(inner.ranges, func(r Range) bool { return r.Contains(addr) }) {
-			return inner
-		}
-	}
-	return nil
 }
 
 func (u *Unit) readSubprograms(table *subprogramTable) (err error) {
