@@ -104,17 +104,6 @@ func (f *Function) Calls() []Call {
 	return calls
 }
 
-// CallsTo returns the addresses at which f calls, or leaves for, a function whose mangled name is wanted.
-func (f *Function) CallsTo(wanted func(symbol string) bool) []ir.Address {
-	var addresses []ir.Address
-	for _, call := range f.Calls() {
-		if wanted(f.Object.CalleeName(call.Target)) {
-			addresses = append(addresses, call.From)
-		}
-	}
-	return addresses
-}
-
 // importAt returns the name that the stub at addr in the procedure linkage table jumps to.
 func (o *Object) importAt(addr ir.Address) string {
 	imports := o.Imports()

@@ -284,21 +284,39 @@ func (c *chain) guessKind() source.Construct {
 	return source.Conditional
 }
 
-func (g *Graph) reaches(from, to int) bool {
+// reaches looks no further than the cycle of the block that is sought, so that many loops in a row stay cheap.
+func (f *decisionFinder) reaches(from, to int) bool {
+	if f.cycles == nil {
+		f.cycles = f.numberCycles()
+	}
 	seen := map[int]bool{leaving: true}
 	for ahead := []int{from}; len(ahead) > 0; {
-		block := pop(&ahead)
-		if block == to {
+		switch block := pop(&ahead); {
+		case seen[block] || f.cycles[block] > f.cycles[to]:
+		case f.cycles[block] == f.cycles[to]:
 			return true
-		}
-		if !seen[block] {
+		default:
 			seen[block] = true
-			for _, edge := range g.Blocks[block].Successors {
+			for _, edge := range f.Blocks[block].Successors {
 				ahead = append(ahead, edge.To)
 			}
 		}
 	}
 	return false
+}
+
+// numberCycles gives one number to blocks that lead to each other, and a higher one to all else that they lead to.
+// This is Kosaraju's method.
+func (g *Graph) numberCycles() []int {
+	numbers := make([]int, len(g.Blocks))
+	for place, first := range g.forwardOrder() {
+		for behind := []int{first}; len(behind) > 0; {
+			if block := pop(&behind); numbers[block] == 0 {
+				numbers[block], behind = place+1, append(behind, g.Blocks[block].Predecessors...)
+			}
+		}
+	}
+	return numbers
 }
 
 // outcomes says which exit is for true, and whether anything shows that. Failing evidence it is the one
@@ -326,12 +344,7 @@ func (c *chain) outcomes(decision Decision) (onTrue, onFalse int, evident bool) 
 }
 
 func (f *decisionFinder) leadsToTestOf(from int, construct *source.Condition) bool {
-	for block, test := range f.branches {
-		if test.condition == construct && f.reaches(from, block) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.testing[construct], func(block int) bool { return f.reaches(from, block) })
 }
 
 // force returns the overrides that send to wanted everything that would have gone to unwanted.

@@ -80,17 +80,25 @@ func (t *test) steer(pass bool) []Override {
 type decisionFinder struct {
 	*Graph
 	object   *Object
-	branches map[int]*test             // by the block that they end
-	runs     []*test                   // those that end none
-	within   map[int]*source.Condition // for each block of a decision found so far, its construct
+	branches map[int]*test               // by the block that they end
+	runs     []*test                     // those that end none
+	within   map[int]*source.Condition   // for each block of a decision found so far, its construct
+	testing  map[*source.Condition][]int // the blocks of branches, by construct
+	cycles   []int                       // see numberCycles; made on first use
 }
 
 // Decisions returns the function's decisions, by the address of their first test. The range checks of
 // switch tables, the checks of the stack protector and sanitizers, and the rounding of a division are not decisions.
 func (g *Graph) Decisions() []Decision {
-	f := &decisionFinder{Graph: g, object: g.Function.Object, branches: map[int]*test{}, within: map[int]*source.Condition{}}
+	f := &decisionFinder{
+		Graph: g, object: g.Function.Object,
+		branches: map[int]*test{}, within: map[int]*source.Condition{}, testing: map[*source.Condition][]int{},
+	}
 	for i := range g.Blocks {
 		f.findTests(&g.Blocks[i])
+		if branch := f.branches[i]; branch != nil {
+			f.testing[branch.condition] = append(f.testing[branch.condition], i)
+		}
 	}
 	var decisions []Decision
 	for _, block := range g.forwardOrder() {

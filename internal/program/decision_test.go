@@ -118,7 +118,7 @@ func TestEveryConditionalInstructionHasOneDecision(t *testing.T) {
 				t.Errorf("%s: %+v cannot be forced", f.Name, decision)
 			}
 		}
-		exempt := len(g.Switches) > 0 || len(f.CallsTo(func(name string) bool { return name == "__stack_chk_fail" })) > 0
+		exempt := len(g.Switches) > 0 || len(callsTo(f, "__stack_chk_fail")) > 0
 		for _, in := range g.Instructions {
 			if count[in.Addr] > 1 || count[in.Addr] == 0 && in.Conditional && in.Role == RoleJump && !exempt {
 				t.Errorf("%s is in %d decisions", f.Object.Describe(in.Addr), count[in.Addr])

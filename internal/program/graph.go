@@ -231,10 +231,11 @@ func (g *Graph) linkBlocks() {
 		if target == nil || slices.Contains(g.Blocks[from].Successors, Edge{target.Block, kind}) {
 			return
 		}
-		g.Blocks[from].Successors = append(g.Blocks[from].Successors, Edge{target.Block, kind})
-		if entered := &g.Blocks[target.Block]; !slices.Contains(entered.Predecessors, from) {
+		left, entered := &g.Blocks[from], &g.Blocks[target.Block]
+		if !slices.ContainsFunc(left.Successors, func(edge Edge) bool { return edge.To == target.Block }) {
 			entered.Predecessors = append(entered.Predecessors, from)
 		}
+		left.Successors = append(left.Successors, Edge{target.Block, kind})
 	}
 	for index := range g.Blocks {
 		block := &g.Blocks[index]

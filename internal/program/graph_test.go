@@ -198,14 +198,18 @@ func TestCallsAndReturns(t *testing.T) {
 	}
 }
 
+func callsTo(f *Function, name string) []Call {
+	return slices.DeleteFunc(f.Calls(), func(call Call) bool { return f.Object.CalleeName(call.Target) != name })
+}
+
 // The C library picks memcpy for the CPU at start-up, so even a static program calls it through a stub.
 func TestIndirectFunctionsHaveNames(t *testing.T) {
 	o := staticCxx(t)
-	calls := function(t, o, "strdup").CallsTo(func(name string) bool { return name == "memcpy" })
+	calls := callsTo(function(t, o, "strdup"), "memcpy")
 	if len(calls) != 1 {
 		t.Fatalf("strdup calls memcpy at %#x", calls)
 	}
-	if target := o.InstructionAt(ir.At(calls[0], 1)).To.PC(); o.importAt(target) != "memcpy" {
+	if target := calls[0].Target; o.importAt(target) != "memcpy" {
 		t.Errorf("%#x is no stub", target)
 	}
 }
@@ -226,12 +230,6 @@ func TestLandingPadsAndImports(t *testing.T) {
 		if isFinal, catches := final["__cxa_begin_catch"]; !catches || isFinal || !final["__cxa_end_cleanup"] {
 			t.Errorf("%s: the handlers' calls, and whether they are final: %v", compiler, final)
 		}
-	}
-}
-
-func TestCallsThroughChosenFunctionsHaveNames(t *testing.T) {
-	if len(function(t, staticCxx(t), "strdup").CallsTo(func(name string) bool { return name == "memcpy" })) != 1 {
-		t.Error("strdup does not call memcpy")
 	}
 }
 

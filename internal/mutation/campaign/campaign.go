@@ -110,7 +110,7 @@ func Run(ctx context.Context, work Work, options Options) ([]Result, error) {
 			return nil, fmt.Errorf("%s: %w", golden.Test.Name, err)
 		}
 	}
-	return tally.results, tally.finish()
+	return tally.finish()
 }
 
 // batchSize bounds the tripwires and schedules that exist at once.

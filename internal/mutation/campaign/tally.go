@@ -11,20 +11,24 @@ type tally struct {
 	work      Work
 	everyTest bool
 	mutex     sync.Mutex
-	results   []Result
-	final     []bool
+	// results is nil where no test has had its say. In a large campaign most are, and the guests need the room.
+	results []*Result
+	final   []bool
 }
 
 func newTally(work Work, everyTest bool) *tally {
-	t := &tally{work: work, everyTest: everyTest, results: make([]Result, len(work.Targets)), final: make([]bool, len(work.Targets))}
-	for i, target := range work.Targets {
-		t.results[i].Status = mutation.NotCovered
-		if proof := target[0].Equivalent; proof != "" {
-			t.results[i].Verdict = mutation.Verdict{Status: mutation.Equivalent, Detail: proof}
-		}
+	t := &tally{work: work, everyTest: everyTest, results: make([]*Result, len(work.Targets)), final: make([]bool, len(work.Targets))}
+	for i := range work.Targets {
 		t.final[i] = work.Skip != nil && work.Skip(i)
 	}
 	return t
+}
+
+func (t *tally) untested(target int) Result {
+	if proof := t.work.Targets[target][0].Equivalent; proof != "" {
+		return Result{Verdict: mutation.Verdict{Status: mutation.Equivalent, Detail: proof}}
+	}
+	return Result{Verdict: mutation.Verdict{Status: mutation.NotCovered}}
 }
 
 // open reports whether a target is still to be run.
@@ -33,7 +37,10 @@ func (t *tally) open(target int) bool { return !t.final[target] }
 func (t *tally) add(target, test int, verdict mutation.Verdict) error {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	result := &t.results[target]
+	if t.results[target] == nil {
+		t.results[target] = new(t.untested(target))
+	}
+	result := t.results[target]
 	verdict = t.work.Goldens[test].Test.Secrets.concealVerdict(verdict)
 	if verdict.Status.Detected() {
 		verdict.Test = t.work.Goldens[test].Test.Name
@@ -43,7 +50,7 @@ func (t *tally) add(target, test int, verdict mutation.Verdict) error {
 		result.Verdict = verdict
 	}
 	if test == len(t.work.Goldens)-1 || verdict.Status.Detected() && !t.everyTest {
-		return t.close(target)
+		return t.close(target, result)
 	}
 	return nil
 }
@@ -65,22 +72,26 @@ func weight(verdict mutation.Verdict) int {
 	return 0
 }
 
-func (t *tally) close(target int) error {
+func (t *tally) close(target int, result *Result) error {
 	t.final[target] = true
 	if t.work.Done == nil {
 		return nil
 	}
-	return t.work.Done(target, &t.results[target])
+	return t.work.Done(target, result)
 }
 
-// finish closes the targets that the last test did not reach.
-func (t *tally) finish() error {
-	for target, final := range t.final {
-		if !final {
-			if err := t.close(target); err != nil {
-				return err
+// finish closes the targets that the last test did not reach, and returns all results.
+func (t *tally) finish() ([]Result, error) {
+	results := make([]Result, len(t.results))
+	for target, result := range t.results {
+		if results[target] = t.untested(target); result != nil {
+			results[target] = *result
+		}
+		if t.open(target) {
+			if err := t.close(target, &results[target]); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return nil
+	return results, nil
 }

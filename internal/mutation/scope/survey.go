@@ -32,7 +32,9 @@ type survey struct {
 	// proven has the functions that a framework's macros define, or that use the framework.
 	proven  map[sourceFunction]bool
 	callers map[sourceFunction][]sourceFunction
-	files   map[string]*fileFacts
+	// calls has each caller with its callee, to keep those lists free of repeats.
+	calls map[[2]sourceFunction]bool
+	files map[string]*fileFacts
 	// testFolders are those that hold a proven test or a main, within the project.
 	testFolders []string
 	root        string
@@ -74,7 +76,10 @@ func (p *piece) isMain() bool {
 }
 
 func newSurvey(own []*piece) *survey {
-	s := &survey{proven: map[sourceFunction]bool{}, callers: map[sourceFunction][]sourceFunction{}, files: map[string]*fileFacts{}}
+	s := &survey{
+		proven: map[sourceFunction]bool{}, files: map[string]*fileFacts{},
+		callers: map[sourceFunction][]sourceFunction{}, calls: map[[2]sourceFunction]bool{},
+	}
 	hasGreatest := map[*program.Object]bool{}
 	for _, run := range byFunction(own) {
 		f := run[0].function
@@ -115,8 +120,8 @@ func (s *survey) factsOf(file string) *fileFacts {
 func (s *survey) noteCallers(chain []sourceFunction) {
 	for i, callee := range chain[:len(chain)-1] {
 		caller := chain[i+1]
-		if caller != callee && !slices.Contains(s.callers[callee], caller) {
-			s.callers[callee] = append(s.callers[callee], caller)
+		if call := [2]sourceFunction{caller, callee}; caller != callee && !s.calls[call] {
+			s.calls[call], s.callers[callee] = true, append(s.callers[callee], caller)
 		}
 		if strings.HasPrefix(callee.name, rustResult) {
 			s.proven[caller], s.proven[sourceFunction{rustClosure.Regexp().ReplaceAllString(caller.name, ""), caller.file}] = true, true

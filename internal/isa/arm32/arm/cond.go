@@ -75,7 +75,6 @@ const (
 	FlagFP // the N, Z, C and V of the FPSCR
 
 	FlagsNZCV = FlagN | FlagZ | FlagC | FlagV
-	FlagsAll  = FlagsNZCV | FlagQ | FlagGE | FlagFP
 )
 
 // ITState is the manual's ITSTATE: zero outside an IT block.
