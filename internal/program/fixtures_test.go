@@ -22,6 +22,8 @@ const (
 	clangARM    = "clang --target=armv7a-linux-gnueabihf -fuse-ld=lld -nostdlib -static -fno-pie"
 	clangThumb2 = clangARM + " -mthumb"
 	clangPIC    = "clang --target=armv7a-linux-gnueabihf -fuse-ld=lld -nostdlib -shared -fpic -Wl,-Bsymbolic"
+	gccA64      = "aarch64-linux-gnu-gcc -nostdlib -static -fno-pie"
+	clangA64    = "clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -shared -fpic -Wl,-Bsymbolic"
 	clangM0     = "clang --target=thumbv6m-linux-gnueabi -fuse-ld=lld -nostdlib -static -fno-pie"
 )
 
@@ -65,7 +67,11 @@ func run(t testing.TB, command ...string) string {
 func stripped(t testing.TB, o *Object) *Object {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), o.Name)
-	run(t, "arm-none-eabi-strip", "-o", path, o.Path)
+	tool := "arm-none-eabi-strip"
+	if o.PointerSize() == 8 {
+		tool = "aarch64-linux-gnu-strip"
+	}
+	run(t, tool, "-o", path, o.Path)
 	return open(t, path)
 }
 

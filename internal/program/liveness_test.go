@@ -26,6 +26,8 @@ func TestSpoilingWhatIsDeadChangesNothing(t *testing.T) {
 		fixture.Build(t, "gcc", "arm-linux-gnueabihf-gcc -O2", decisions),
 		fixture.Build(t, "armel", "arm-linux-gnueabi-gcc -Os", decisions),
 		fixture.Build(t, "clang", "clang --target=arm-linux-gnueabihf -mthumb -Oz", decisions),
+		fixture.Build(t, "aarch64", "aarch64-linux-gnu-g++ -static -g -O2", testdata+"exceptions.cc"),
+		fixture.Build(t, "aarch64-clang", "clang --target=aarch64-linux-gnu -Oz", decisions),
 		fixture.Build(t, "cortex-m0", "arm-none-eabi-gcc --specs=rdimon.specs -mcpu=cortex-m0 -Os", decisions),
 	} {
 		object, err := program.Open(path)
@@ -42,16 +44,24 @@ func TestSpoilingWhatIsDeadChangesNothing(t *testing.T) {
 				graphs[f] = f.Graph()
 			}
 			in := graphs[f].At(at.Address)
+			if in == nil && f.Name == "_start" {
+				return // on AArch64 it holds the jump to main, which only a pointer leads to
+			}
 			if in == nil || in.Bits != at.Original.Bits || in.Mode != at.Original.Mode {
 				b.Break(b.Const(uint32(at.Address))) // only if it runs: translation looks ahead
 				return
 			}
 			convention := object.Arch.Convention()
-			for slot := range convention.Computed().Without(in.LiveIn).Without(ir.SlotsOf(convention.Stack)).All() {
-				if spoiled++; slot <= ir.SlotV {
+			dead := convention.Computed().Without(in.LiveIn).Without(convention.Whole(convention.Stack))
+			for slot := range dead.All() {
+				switch spoiled++; {
+				case slot <= ir.SlotV:
 					b.SetFlag(ir.FlagN<<(8*slot), b.Const(uint32(at.Address>>2&1)))
-				} else {
+				case convention.Word == ir.I32:
 					b.Set(slot, b.Const(0x01000100))
+				default: // registers are written whole
+					word := uint64(0xffffffff) << (32 * (slot % 2))
+					b.Set(slot&^1, b.Or(b.And(b.Get64(slot&^1), b.Const64(^word)), b.Const64(0x0100010001000100&word)))
 				}
 			}
 		}}

@@ -211,6 +211,9 @@ func (w *walk) hasPrologueBetween(jump *step, target ir.Address) bool {
 
 func (t *jumpTable) read(o *Object, at, base ir.Address) (target ir.Address, ok bool) {
 	number, ok := o.Number(at, int(t.Size))
+	if ok && number == 0 && t.Size == o.PointerSize() { // its relocation has the addend
+		number = uint64(o.PointerAt(at))
+	}
 	if unusedBits := 64 - 8*t.Size; t.Signed {
 		number = uint64(int64(number<<unusedBits) >> unusedBits)
 	}
