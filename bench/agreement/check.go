@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,24 +64,32 @@ type study struct {
 	assembly *assembly
 }
 
-func studies(scratch string) ([]*study, error) {
-	recipes := fixture.Ledgers()
+func studies(arch, scratch string) ([]*study, error) {
+	recipes, zlib, googleTest := fixture.Ledgers(), fixture.Zlib(), fixture.GoogleTestSamples()
+	assembled := []string{"-O0 -marm", "-O2 -marm", "-O0 -mthumb", "-O2 -mthumb"}
+	if arch == "aarch64" { // only mutants that a patch expresses
+		recipes, assembled = fixture.LedgersArm64(), nil
+		zlib, googleTest = fixture.StaticArm64()
+	} else if arch != "arm" {
+		return nil, fmt.Errorf("unknown architecture %q; choose arm or aarch64", arch)
+	}
+	const ledgersShare, assembledShare = 0.6, 0.025
 	all := []*study{
 		{name: "zlib", share: 0.3, subject: peer.Subject{Args: []string{"1500"}}},
 		{name: "googletest", share: 0.1, subject: peer.Subject{Args: []string{"--gtest_print_time=0"}, Passed: "[  PASSED  ]"}},
 	}
 	for _, name := range slices.Sorted(maps.Keys(recipes)) {
-		all = append(all, &study{name: name, share: 0.05})
+		all = append(all, &study{name: name, share: (ledgersShare - assembledShare*float64(len(assembled))) / float64(len(recipes))})
 	}
-	recipes["zlib"], recipes["googletest"] = fixture.Zlib(), fixture.GoogleTestSamples()
+	recipes["zlib"], recipes["googletest"] = zlib, googleTest
 	for _, s := range all {
 		var err error
 		if s.subject.Program, err = fixture.Compile(recipes[s.name].Name, recipes[s.name].Command...); err != nil {
 			return nil, err
 		}
 	}
-	for _, flags := range []string{"-O0 -marm", "-O2 -marm", "-O0 -mthumb", "-O2 -mthumb"} {
-		s := &study{name: "assembled " + flags, share: 0.025}
+	for _, flags := range assembled {
+		s := &study{name: "assembled " + flags, share: assembledShare}
 		var err error
 		if s.assembly, err = newAssembly(filepath.Join(scratch, strings.ReplaceAll(flags, " ", "")), flags); err != nil {
 			return nil, err
@@ -90,19 +99,20 @@ func studies(scratch string) ([]*study, error) {
 	return all, nil
 }
 
-func check(seed uint64, size int) (*tally, error) {
+// check compares about size mutants, less those of the studies whose names do not match.
+func check(arch string, names *regexp.Regexp, seed uint64, size int) (*tally, error) {
 	goldrun, err := peer.BuildGoldrun()
 	if err != nil {
 		return nil, err
 	}
 	defer goldrun.Close()
-	all, err := studies(filepath.Dir(goldrun.Path))
+	all, err := studies(arch, filepath.Dir(goldrun.Path))
 	if err != nil {
 		return nil, err
 	}
 	t := &tally{byClass: map[string]counts{}}
-	for _, s := range all {
-		if err := s.run(goldrun, t, seed, int(s.share*float64(size))); err != nil {
+	for _, s := range slices.DeleteFunc(all, func(s *study) bool { return !names.MatchString(s.name) }) {
+		if err := s.run(goldrun, t, seed, int(math.Round(s.share*float64(size)))); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
@@ -190,7 +200,7 @@ func (s *study) compare(goldrun *peer.Goldrun, campaign *peer.Campaign, mutant *
 	return nil
 }
 
-var frameStore = regexp.MustCompile(`^v?str\S* .*\[(sp|r7|fp)\b`)
+var frameStore = regexp.MustCompile(`^v?st(r|p|ur)\S* .*\[(sp|r7|fp|x29)\b`)
 
 // trace looks for the cause of an exception, by experiment where it can, and returns "" if it finds none.
 func (s *study) trace(goldrun *peer.Goldrun, mutant *report.Mutant, image []byte, theirs mutation.Verdict) (string, error) {

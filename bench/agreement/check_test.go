@@ -1,12 +1,21 @@
 package main
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 )
 
 func TestVerdictsAreThoseOfPatchAndRun(t *testing.T) {
-	result, err := check(1, 600)
+	checkArch(t, "arm", "", 600, classes)
+}
+
+func TestVerdictsOfAArch64AreThoseOfPatchAndRun(t *testing.T) {
+	checkArch(t, "aarch64", "gcc-O2|clang-O3", 800, []string{"OPTR", "COND", "FLAG", "OPRD"})
+}
+
+func checkArch(t *testing.T, arch, programs string, mutants int, classes []string) {
+	result, err := check(arch, regexp.MustCompile(programs), 1, mutants)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,7 @@
-// Command agreement checks goldrun's verdicts against qemu-arm, for covered mutants drawn by a seed
-// from every class. A mutant that a patch expresses is patched in; any other is assembled.
+// Command agreement checks goldrun's verdicts against QEMU, for covered mutants drawn by a seed
+// from every class. A mutant that a patch expresses is patched in; on 32-bit ARM, any other is assembled.
 //
-//	go run ./bench/agreement [-seed N] [-mutants N]
+//	go run ./bench/agreement [-arch arm|aarch64] [-only REGEXP] [-seed N] [-mutants N]
 package main
 
 import (
@@ -9,13 +9,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 )
 
 func main() {
+	arch := flag.String("arch", "arm", "the programs' architecture: arm or aarch64")
 	seed := flag.Uint64("seed", 1, "draws the sample")
 	mutants := flag.Int("mutants", 3000, "about how many mutants to compare")
+	only := regexp.MustCompile("")
+	flag.TextVar(only, "only", only, "a regular expression for the names of the programs")
 	flag.Parse()
-	result, err := check(*seed, *mutants)
+	result, err := check(*arch, only, *seed, *mutants)
 	if err == nil {
 		result.print(os.Stdout)
 		err = result.acceptable()

@@ -4,6 +4,7 @@ package peer
 
 import (
 	"bytes"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
@@ -100,7 +101,11 @@ func (s *Subject) Judge(image []byte) (mutation.Verdict, error) {
 
 func (s *Subject) command(name string) *exec.Cmd {
 	if s.Board == nil {
-		return exec.Command("qemu-arm", append([]string{"-cpu", "cortex-a15", name}, s.Args...)...)
+		qemu, cpu := "qemu-arm", "cortex-a15"
+		if elf.Class(s.image[elf.EI_CLASS]) == elf.ELFCLASS64 {
+			qemu, cpu = "qemu-aarch64", "neoverse-n1"
+		}
+		return exec.Command(qemu, append([]string{"-cpu", cpu, name}, s.Args...)...)
 	}
 	semihosting := strings.Join(append([]string{"enable=on,chardev=console"}, s.Args...), ",arg=")
 	return exec.Command(fixture.QEMUFor(s.Board), append([]string{"-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none",

@@ -47,7 +47,7 @@ func TestLibrariesOfAArch64AreFoundWhenStripped(t *testing.T) {
 			t.Errorf("%s: took data for code at %v; missed code at %v", mode, result.wrong, result.missed)
 		}
 	}
-	if len(function(t, named, "strdup").CallsTo(func(name string) bool { return name == "memcpy" })) != 1 {
+	if len(callsTo(function(t, named, "strdup"), "memcpy")) != 1 {
 		t.Error("strdup does not call memcpy, which the C library picks at start-up")
 	}
 }
