@@ -31,7 +31,7 @@ const (
 	r15
 	xmm0
 
-	registerCount = xmm0 + 8
+	registerCount = xmm0 + 13
 	noRegister    = jit.NoRegister
 )
 

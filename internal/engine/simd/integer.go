@@ -40,7 +40,7 @@ func (u Unit) blend(mask, ifSet, ifClear ir.Value) ir.Value {
 var direct = map[Op]*primitive{
 	Add: add, Sub: sub, Mul: mul, Max: maximum, Min: minimum, Equal: equal, Greater: greater, PolynomialMul: polynomialMul,
 	SaturatingAdd: saturatingAdd, SaturatingSub: saturatingSub, DoubledHigh: doubledHigh, RoundedDoubledHigh: roundedDoubledHigh,
-	ShiftBy: shiftBy, RoundingShiftBy: roundingShiftBy, SaturatingShiftBy: saturatingShiftBy, SaturatingRoundingShiftBy: saturatingRoundingShiftBy,
+	ShiftBy: shiftBy, SaturatingShiftBy: saturatingShiftBy, SaturatingRoundingShiftBy: saturatingRoundingShiftBy,
 }
 
 func (l lanes) integer(d, n, m ir.Value) ir.Value {
@@ -154,9 +154,9 @@ func (l lanes) shift(d, n, m ir.Value) ir.Value {
 	case ShiftLeftInsert:
 		return l.unit.Or(l.unit.And(d, l.constant(ones(amount))), l.shiftLeft(n, amount))
 	case SaturatingShiftLeft:
-		return l.call(saturatingShiftBy, n, l.constant(uint64(amount)))
+		return l.saturatingShiftLeft(n, narrow, saturatingShiftBy)
 	case ShiftLeftToUnsigned:
-		return l.call(shiftToUnsigned, n, l.constant(uint64(amount)))
+		return l.saturatingShiftLeft(n, narrowToUnsigned, shiftToUnsigned)
 	case ShiftRight:
 		return l.shiftRight(n, amount)
 	case ShiftRightAdd:
@@ -167,6 +167,10 @@ func (l lanes) shift(d, n, m ir.Value) ir.Value {
 		return l.roundingShiftRight(n, amount)
 	case RoundingShiftRightAdd:
 		return l.add(d, l.roundingShiftRight(n, amount))
+	case RoundingShiftBy:
+		goesRight := l.unit.And(l.unsigned().shiftRight(m, 7), l.constant(1))
+		lastBitOut := l.unit.And(l.call(shiftBy, n, l.add(m, l.constant(1))), goesRight)
+		return l.add(l.call(shiftBy, n, m), lastBitOut)
 	}
 	return l.call(direct[l.Op], n, m)
 }
@@ -176,6 +180,15 @@ func (l lanes) shiftLeft(n ir.Value, amount int) ir.Value {
 		return n
 	}
 	return l.unsigned().by(amount).call(shiftLeft, n)
+}
+
+// saturatingShiftLeft shifts wider lanes, if there are any, and narrows them again.
+func (l lanes) saturatingShiftLeft(n ir.Value, narrowing, forWidest *primitive) ir.Value {
+	if l.Width == 64 {
+		return l.call(forWidest, n, l.constant(uint64(l.Amount)))
+	}
+	wide := l.with(ShiftLeft).long(Vector{}, n, ir.None)
+	return l.call(narrowing, wide[0], wide[1])
 }
 
 // shiftRight takes amounts up to the width.

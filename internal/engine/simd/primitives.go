@@ -42,7 +42,6 @@ var (
 	shiftRight = &primitive{name: "shift right", host: ir.LaneShiftRight, takesAmount: true, lane: func(e env, a, _, _ int64) int64 { return e.shiftRight(a, e.amount) }}
 
 	shiftBy                   = plain("shift by", ir.LaneShiftBy, eitherWay(env.shiftLeft, env.shiftRight))
-	roundingShiftBy           = plain("rounding shift by", 0, eitherWay(env.shiftLeft, env.roundingShiftRight))
 	saturatingShiftBy         = saturating("saturating shift by", 0, eitherWay(env.saturatingShiftLeft, env.shiftRight))
 	saturatingRoundingShiftBy = saturating("saturating rounding shift by", 0, eitherWay(env.saturatingShiftLeft, env.roundingShiftRight))
 	shiftToUnsigned           = saturating("shift to unsigned", 0, func(e env, a, b, _ int64) int64 { return e.shiftInto(a, int(b), false) })
