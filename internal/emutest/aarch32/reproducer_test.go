@@ -1,31 +1,13 @@
 package aarch32
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"goldrun/internal/emutest"
 	"goldrun/internal/emutest/guest"
+	"goldrun/internal/emutest/guest/plant"
 )
-
-// assemble builds a reproducer's source by the command in its first comment.
-func assemble(t *testing.T, source string) []byte {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "repro.S"), []byte(source), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	words := strings.Fields(regexp.MustCompile(`arm-none-eabi-gcc .* -o repro`).FindString(source))
-	command := exec.Command(words[0], words[1:]...)
-	command.Dir = dir
-	if output, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	return must(os.ReadFile(filepath.Join(dir, "repro")))
-}
 
 func TestReproducersTellRightFromWrong(t *testing.T) {
 	for _, cpu := range []string{"cortex-a15", "arm7tdmi", "cortex-m0", "cortex-m33"} {
@@ -46,7 +28,7 @@ func TestReproducersTellRightFromWrong(t *testing.T) {
 				complaint  string
 			}{
 				{right.Executable, ""},
-				{assemble(t, right.Source), ""},
+				{plant.Assemble(t, right.Source), ""},
 				{must(b.Reproducer(&c, 0, checks(0x44332213), "")).Executable, "r1 differs"},
 				{must(b.Reproducer(&c, emutest.SIGBUS, nil, "")).Executable, "the ending differs"},
 			} {

@@ -1,15 +1,38 @@
 package aarch64
 
 import (
+	"context"
+
 	"goldrun/internal/emutest"
 	"goldrun/internal/emutest/guest"
 	"goldrun/internal/engine"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm64"
+	"goldrun/internal/machine"
 )
 
-func (a *Arch) newEngine() *guest.CaseEngine { return guest.NewCaseEngine(harness{a}, Name, a.options) }
+// ownEngine is goldrun's engine as a target.
+type ownEngine struct {
+	guest.Engine
+	version string
+}
+
+func (a *Arch) newEngine() *ownEngine {
+	return &ownEngine{guest.Engine{Harness: harness{a}, Backend: a.options.Backend}, a.options.Version}
+}
+
+func (e *ownEngine) Info() emutest.TargetInfo {
+	command := "goldrun run"
+	if e.Backend != "" {
+		command += " --engine " + string(e.Backend)
+	}
+	return emutest.TargetInfo{Name: "goldrun", Version: e.version, Command: command, Emulated: true}
+}
+
+func (e *ownEngine) Execute(ctx context.Context, executable []byte) (emutest.Exit, error) {
+	return e.Boot(ctx, executable, &machine.Config{})
+}
 
 type harness struct{ *Arch }
 

@@ -1,6 +1,9 @@
 package rv32
 
 import (
+	"context"
+	"errors"
+
 	"goldrun/internal/emutest"
 	"goldrun/internal/emutest/guest"
 	"goldrun/internal/engine"
@@ -9,11 +12,27 @@ import (
 	"goldrun/internal/isa/riscv"
 )
 
-// newEngine returns a target that runs no reproducer, since goldrun has no Linux for RV32.
-func (a *Arch) newEngine() *guest.CaseEngine {
-	options := a.options
-	options.CPU = a.features.String()
-	return guest.NewCaseEngine(harness{a}, Name, options)
+// ownEngine is goldrun's engine as a target. It runs no reproducer, since goldrun has no Linux for RV32.
+type ownEngine struct {
+	guest.Engine
+	info emutest.TargetInfo
+}
+
+func (a *Arch) newEngine() *ownEngine {
+	command := "goldrun emu test goldrun --arch rv32 --cpu " + a.features.String()
+	if a.options.Backend != "" {
+		command += " --engine " + string(a.options.Backend)
+	}
+	return &ownEngine{
+		guest.Engine{Harness: harness{a}, Backend: a.options.Backend},
+		emutest.TargetInfo{Name: "goldrun", Version: a.options.Version, Command: command, Emulated: true, OnlyCases: true},
+	}
+}
+
+func (e *ownEngine) Info() emutest.TargetInfo { return e.info }
+
+func (*ownEngine) Execute(context.Context, []byte) (emutest.Exit, error) {
+	return emutest.Exit{}, errors.ErrUnsupported
 }
 
 type harness struct{ *Arch }

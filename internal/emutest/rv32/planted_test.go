@@ -127,14 +127,7 @@ func roundsAs(asked, taken uint8) plant.Mistake {
 }
 
 func neverRaises(flag softfloat.Status) plant.Mistake {
-	return plant.AroundHelpers(func(right plant.HelperFunc) plant.HelperFunc {
-		return func(state ir.State, a, b, c uint64) uint64 {
-			lacked := uint32(flag) &^ state[riscv.SlotFloatStatus]
-			result := right(state, a, b, c)
-			state[riscv.SlotFloatStatus] &^= lacked
-			return result
-		}
-	})
+	return plant.NeverSets(riscv.SlotFloatStatus, uint32(flag))
 }
 
 // givesFor is wrong only if the first operands are just these.

@@ -79,3 +79,15 @@ func AroundHelpers(wrap func(HelperFunc) HelperFunc) Mistake {
 		}
 	}}
 }
+
+// NeverSets keeps helpers from raising some sticky bits of a slot.
+func NeverSets(slot ir.Slot, bits uint32) Mistake {
+	return AroundHelpers(func(right HelperFunc) HelperFunc {
+		return func(state ir.State, a, b, c uint64) uint64 {
+			lacked := bits &^ state[slot]
+			result := right(state, a, b, c)
+			state[slot] &^= lacked
+			return result
+		}
+	})
+}
