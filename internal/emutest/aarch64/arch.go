@@ -66,6 +66,16 @@ const (
 	readsBlock    = 0xd53b00e0 // mrs x0, dczid_el0
 )
 
+// soundnessTests show whether a target changes a register that the manual says an instruction leaves alone, or
+// clears. One that does cannot be the judge of the instructions with the same bits under the mask.
+var soundnessTests = []struct {
+	raw, mask uint32
+	breaks    func(after state) bool
+}{
+	{0x483e7fe0, 0xbfbf7c00, func(after state) bool { return after.reg(arm64.SP) != guest.MiddleOfData }}, // casp x30, xzr, x0, x1, [sp]
+	{0x5f1ffc00, 0xfff0fc00, func(after state) bool { return after.double(offsetVectors)>>16 != 0 }},      // fcvtzs h0, h0, #1
+}
+
 // Calibration returns a case for each thing in which targets may differ.
 func (*Arch) Calibration() (cases []emutest.Case) {
 	add := func(raw uint32) { cases = append(cases, emutest.Case{Code: le.AppendUint32(nil, raw), State: blank()}) }
@@ -74,6 +84,11 @@ func (*Arch) Calibration() (cases []emutest.Case) {
 	}
 	add(signsPointers)
 	add(readsBlock)
+	for _, test := range soundnessTests {
+		const minusOne = 0xbc00 // in half precision
+		add(test.raw)
+		state(cases[len(cases)-1].State).setDouble(offsetVectors, minusOne)
+	}
 	return cases
 }
 
@@ -82,6 +97,7 @@ type traits struct {
 	features      arm64.Features
 	signsPointers bool
 	zeroedBlock   uint64
+	unsound       []int // among soundnessTests
 }
 
 func traitsOf(calibration []emutest.Result) (shown traits) {
@@ -96,6 +112,11 @@ func traitsOf(calibration []emutest.Result) (shown traits) {
 	if signing := len(featureTests); ran(signing) && ran(signing+1) {
 		shown.signsPointers = state(calibration[signing].State).reg(arm64.LR) != 0
 		shown.zeroedBlock = state(calibration[signing+1].State).reg(0)
+	}
+	for i, test := range soundnessTests {
+		if index := len(featureTests) + 2 + i; ran(index) && test.breaks(calibration[index].State) {
+			shown.unsound = append(shown.unsound, i)
+		}
 	}
 	return shown
 }

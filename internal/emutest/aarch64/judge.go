@@ -47,20 +47,21 @@ type judge struct {
 	// disputed are the extensions that only one side has.
 	disputed                    arm64.Features
 	signsPointers, blocksDiffer bool
+	// unsound has the soundnessTests that the reference fails.
+	unsound []int
 }
 
 // NewJudge returns the judge for two targets.
 func (*Arch) NewJudge(reference, emulated []emutest.Result) emutest.Judge {
 	first, second := traitsOf(reference), traitsOf(emulated)
-	return &judge{first.features ^ second.features, first.signsPointers || second.signsPointers, first.zeroedBlock != second.zeroedBlock}
+	return &judge{first.features ^ second.features, first.signsPointers || second.signsPointers, first.zeroedBlock != second.zeroedBlock, first.unsound}
 }
 
 // Comparable leaves out what varies: counters, the identity of the CPU and signatures with secret keys.
-// Nor can a reference be the judge where it is plainly wrong. QEMU 7.2 takes the second register of x30's pair
-// for sp, and puts a fault of dc zva at an earlier instruction.
+// Nor can a reference be the judge where it is plainly wrong: where it fails one of soundnessTests, or has a
+// fault in the prologue, which cannot fault.
 func (j *judge) Comparable(c *emutest.Case, reference *emutest.Result) bool {
 	const systemMask, system = 0xffc00000, 0xd5000000
-	const lastPairMask, lastPair = 0xbfbf7c00, 0x083e7c00 // casp x30, xzr
 	if reference.Outcome != emutest.Finished || reference.Signal == emutest.SIGSEGV && state(reference.State).pc() == start-instSize {
 		return false
 	}
@@ -68,7 +69,7 @@ func (j *judge) Comparable(c *emutest.Case, reference *emutest.Result) bool {
 		switch raw := le.Uint32(code); {
 		case raw&systemMask == system && j.varies(new(arm64.Decode(raw, arm64.CPUFeatures))):
 			return false
-		case raw&lastPairMask == lastPair && state(reference.State).reg(arm64.SP) != state(c.State).reg(arm64.SP):
+		case slices.ContainsFunc(j.unsound, func(i int) bool { return (raw^soundnessTests[i].raw)&soundnessTests[i].mask == 0 }):
 			return false
 		}
 	}
@@ -176,7 +177,11 @@ func leewayOfAccess(trial emutest.Trial, in *arm64.Inst) leeway {
 		return trial.Reference.Signal == signal || trial.Emulated.Signal == signal
 	}
 	bothFault := trial.Reference.Signal != 0 && trial.Emulated.Signal != 0
-	switch sameEnding := trial.Reference.Signal == trial.Emulated.Signal; {
+	sameEnding := trial.Reference.Signal == trial.Emulated.Signal
+	if sameEnding && bothFault { // in a sequence, one may have gone further
+		sameEnding = state(trial.Reference.State).pc() == state(trial.Emulated.State).pc() || len(trial.Case.Code) == instSize
+	}
+	switch {
 	case size == 0 || endedBy(emutest.SIGILL):
 		return none
 	case sameEnding && bothFault && address/emutest.PageSize != (address+uint64(size)-1)/emutest.PageSize:

@@ -40,7 +40,11 @@ func newBench(t *testing.T, backend engine.Backend) *bench {
 	arch := must(New(guest.Options{Backend: backend}))
 	own := arch.newEngine()
 	own.Verify = true
-	sides := triage.Sides{Arch: arch, Judge: arch.NewJudge(nil, nil), Reference: must(target.Open("qemu-user", arch.Platform())), Emulator: own}
+	qemu := must(target.Open("qemu-user", arch.Platform()))
+	runner := must(qemu.Start(t.Context()))
+	defer runner.Close()
+	calibration := must(runner.Run(t.Context(), arch.Calibration()))
+	sides := triage.Sides{Arch: arch, Judge: arch.NewJudge(calibration, calibration), Reference: qemu, Emulator: own}
 	pair := must(sides.Start(t.Context()))
 	t.Cleanup(func() { pair.Close() })
 	plan := emutest.Plan{Seed: *caseSeed, Strategy: emutest.Both}
@@ -95,12 +99,7 @@ func isExpected(c *emutest.Case, deviation emutest.Deviation) bool {
 	case reservedEncoding:
 		return slices.ContainsFunc(acceptedByQEMU, func(e encoding) bool { return le.Uint32(c.Code)&e.mask == e.value })
 	}
-	return slices.ContainsFunc(decode(c.Code), isSignExtendedByQEMU)
-}
-
-// isSignExtendedByQEMU finds a fault of QEMU 7.2: it leaves the sign of this result in bits 16 to 31.
-func isSignExtendedByQEMU(in arm64.Inst) bool {
-	return in.Op == "fcvtzs" && in.Args[0].Kind == arm64.Scalar && in.Args[0].Size == 2 && in.Args[2].Kind == arm64.Immediate
+	return false
 }
 
 func TestEngineAgreesWithQEMU(t *testing.T) {

@@ -39,6 +39,10 @@ func Test(ctx context.Context, spec Spec) (*report.Report, error) {
 			return nil, err
 		}
 		for _, emulator := range emulators {
+			reference := reference
+			if own := arch.Platform().Engine; own != nil && spec.Reference == (Reference{}) && isSameEmulator(reference, emulator) {
+				reference = own
+			}
 			options := spec.Campaign
 			options.Arch, options.Ledger = arch, spec.Journal.addRun(reference, emulator)
 			jobs = append(jobs, func(baseline *campaign.Baseline) (*campaign.Outcome, error) {
@@ -69,6 +73,11 @@ func Replay(ctx context.Context, spec Spec, recorded *recording.Reader) (*report
 		})
 	}
 	return spec.run(ctx, jobs)
+}
+
+// isSameEmulator reports whether a comparison could show nothing.
+func isSameEmulator(reference, emulator emutest.Target) bool {
+	return reference.Info().Emulated && emulator.Info().Emulated && reference.Info().Command == emulator.Info().Command
 }
 
 // ReadImage is Test with the results on a booted disk image for an emulator. The spec has the

@@ -74,7 +74,7 @@ func AroundHelpers(wrap func(HelperFunc) HelperFunc) Mistake {
 	return Mistake{Rewrite: func(block *ir.Block, op *ir.Op) {
 		if op.Kind == ir.Call {
 			helper := *block.Helpers[op.Imm]
-			helper.Func, helper.Float = wrap(helper.Func), nil
+			helper.Func, helper.Float, helper.Lanes = wrap(helper.Func), nil, nil
 			block.Helpers[op.Imm] = &helper
 		}
 	}}
