@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"goldrun/internal/fixture"
+	"goldrun/internal/ir"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
 )
@@ -44,8 +45,12 @@ func build(t *testing.T, command ...string) *program.Object {
 
 func strip(t *testing.T, o *program.Object, flag string) *program.Object {
 	t.Helper()
+	tool := "arm-none-eabi-strip"
+	if o.Arch.Convention().Word == ir.I64 {
+		tool = "aarch64-linux-gnu-strip"
+	}
 	path := filepath.Join(t.TempDir(), o.Name)
-	if output, err := exec.Command("arm-none-eabi-strip", flag, "-o", path, o.Path).CombinedOutput(); err != nil {
+	if output, err := exec.Command(tool, flag, "-o", path, o.Path).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	return open(t, path)
@@ -89,6 +94,7 @@ func TestDefaultIsTheUsersOwnCode(t *testing.T) {
 		{gcc + " -static " + single, ofSingle},
 		{gcc + " " + single, ofSingle},
 		{"arm-linux-gnueabi-gcc -static " + single, ofSingle},
+		{"aarch64-linux-gnu-gcc -static " + single, ofSingle},
 		{"clang --target=arm-linux-gnueabihf -fuse-ld=lld -static " + single, ofSingle},
 		{"arm-none-eabi-gcc --specs=rdimon.specs " + single, ofSingle},
 		{"arm-none-eabi-gcc --specs=rdimon.specs --specs=nano.specs -mcpu=cortex-m0 " + single, ofSingle},

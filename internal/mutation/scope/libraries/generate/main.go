@@ -33,8 +33,8 @@ func multilibs(root string) []string {
 }
 
 func sources() map[string][]string {
-	glibc := []string{"/usr/arm-linux-gnueabi*/lib"}
-	gcc := append(multilibs("/usr/lib/gcc/arm-none-eabi/*"), "/usr/lib/gcc-cross/arm-linux-gnueabi*/*")
+	glibc := []string{"/usr/arm-linux-gnueabi*/lib", "/usr/aarch64-linux-gnu/lib"}
+	gcc := append(multilibs("/usr/lib/gcc/arm-none-eabi/*"), "/usr/lib/gcc-cross/arm-linux-gnueabi*/*", "/usr/lib/gcc-cross/aarch64-linux-gnu/*")
 	newlib := append(multilibs("/usr/lib/arm-none-eabi/newlib"), multilibs("/usr/lib/picolibc/arm-none-eabi/lib")...)
 	armhf := []string{fixture.Sysroot("usr/lib/arm-linux-gnueabihf")}
 	return map[string][]string{
