@@ -17,10 +17,8 @@ type workload struct {
 }
 
 const (
-	testdata = "bench/campaign/testdata/"
-	linuxC   = fixture.GCCHardFloat + " -g -static"
-	cortexM3 = "arm-none-eabi-gcc -mcpu=cortex-m3 -g --specs=picolibc.specs --oslib=semihost --crt0=semihost " +
-		"-Wl,--defsym=__flash=0,--defsym=__flash_size=256K,--defsym=__ram=0x20000000,--defsym=__ram_size=64K"
+	testdata       = "bench/campaign/testdata/"
+	linuxC         = fixture.GCCHardFloat + " -g -static"
 	likeUnity      = "-Iexamples/firmware/test"
 	unityPassed    = " 0 Failures"
 	debiansHeaders = "-idirafter /usr/include"
@@ -52,8 +50,8 @@ func workloads() []workload {
 		{name: "cortex-m4", recipes: one(fixture.Firmware()), subject: mps2},
 		{name: "charger-O0", recipes: own("charger", "charger", "charger", linuxC, "-O0")},
 		{name: "charger-O2", recipes: own("charger", "charger", "charger", linuxC, "-O2")},
-		{name: "kernel", recipes: own("kernel.elf", "kernel", "kernel", cortexM3, likeUnity, "-Os"), subject: mps2},
-		{name: "drivers", recipes: own("drivers.elf", "drivers", "drivers", cortexM3, likeUnity, "-O0"), subject: mps2},
+		{name: "kernel", recipes: one(fixture.Kernel()), subject: mps2},
+		{name: "drivers", recipes: one(fixture.Drivers()), subject: mps2},
 		{name: "rv32", recipes: one(rv32), subject: peer.Subject{Board: fixture.Virt(), Args: []string{"200"}}},
 		{name: "formatter", recipes: one(formatter), subject: peer.Subject{Passed: "Status: SUCCESS!"}, source: "stb_sprintf.h"},
 		{name: "many-programs", recipes: containers, subject: peer.Subject{Passed: unityPassed}, source: "stb_ds.h"},

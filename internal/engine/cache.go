@@ -16,6 +16,7 @@ const maxTranslations = 1 << 18
 type cache struct {
 	byPage    map[ir.Address]*codePage
 	steps     map[uint64]*interp.Program // single instructions
+	recent    [1024]*interp.Program      // of steps, by address
 	changedBy map[*Hook][]*translated    // some may have been dropped
 	count     int
 	doomed    []*translated
@@ -78,7 +79,12 @@ func (e *Engine) addBlock(entry ir.Entry, path []backend.Step) *memory.Fault {
 }
 
 func (e *Engine) stepProgram(entry ir.Entry) (*interp.Program, *memory.Fault) {
+	recent := e.cache.recentStep(entry)
+	if *recent != nil && (*recent).Block().Entry == entry {
+		return *recent, nil
+	}
 	if program := e.cache.steps[entry.Key()]; program != nil {
+		*recent = program
 		return program, nil
 	}
 	block, fault := e.translator.translate(entry, 1, nil)
@@ -89,6 +95,10 @@ func (e *Engine) stepProgram(entry ir.Entry) (*interp.Program, *memory.Fault) {
 	e.cache.steps[entry.Key()] = program
 	e.record(&translated{entry: entry, step: true})
 	return program, nil
+}
+
+func (c *cache) recentStep(entry ir.Entry) **interp.Program {
+	return &c.recent[entry.Address/2%ir.Address(len(c.recent))]
 }
 
 // record notes what the latest translation depends on.
@@ -161,6 +171,7 @@ func (e *Engine) drop(t *translated) {
 	}
 	if t.step {
 		delete(e.cache.steps, t.entry.Key())
+		*e.cache.recentStep(t.entry) = nil
 	} else {
 		e.backend.Remove(t.entry)
 	}
@@ -187,6 +198,7 @@ func (e *Engine) InvalidateAll() {
 	}
 	clear(e.cache.byPage)
 	clear(e.cache.steps)
+	clear(e.cache.recent[:])
 	clear(e.cache.changedBy)
 	e.cache.count = 0
 	e.backend.Clear()

@@ -33,6 +33,7 @@ type Engine struct {
 	translator translator
 	effects    map[uint64]*ir.Effects
 	hooks      []*Hook
+	follower   Follower
 
 	count      uint64
 	executed   uint64 // like count, but no Restore changes it
@@ -84,13 +85,14 @@ func (e *Engine) Model() isa.Model { return e.options.Model }
 // Count returns the number of instructions finished. Within Run it is exact for devices and watches.
 func (e *Engine) Count() uint64 { return e.count }
 
-// Repeat counts as done as many laps of a loop as fit before a limit, and before a BreakNear. The caller
-// has seen that a lap changes nothing.
-func (e *Engine) Repeat(length, limit uint64) {
-	if end := min(limit, e.pause.count); end > e.count {
-		skipped := (end - e.count) / length * length
-		e.count, e.resume.count = e.count+skipped, e.resume.count+skipped
+// Repeat counts as done as many laps of a loop as fit before a BreakNear, up to most, and returns how many.
+// The caller has seen that a lap changes nothing.
+func (e *Engine) Repeat(length, most uint64) (laps uint64) {
+	if e.pause.count > e.count && (e.follower == nil || e.follower.MayRepeat(length)) {
+		laps = min(most, (e.pause.count-e.count)/length)
+		e.count, e.resume.count = e.count+laps*length, e.resume.count+laps*length
 	}
+	return laps
 }
 
 // DataFaults counts the loads and stores that have faulted. No Restore changes it.
@@ -143,43 +145,54 @@ const (
 
 // Run executes until Count reaches limit or something needs attention.
 func (e *Engine) Run(limit uint64) (exit Exit) {
+	if e.follower != nil {
+		e.follower.Entered()
+	}
+	if e.run(limit, &exit); e.follower != nil {
+		e.follower.Left(exit)
+	}
+	return exit
+}
+
+func (e *Engine) run(limit uint64, exit *Exit) {
 	if e.breaking != nil {
 		exit.Kind, exit.Hook, e.breaking = Break, e.breaking, nil
-		return exit
+		return
 	}
 	e.yielding = false
 	e.adapt(nil)
 	for e.count < limit && !e.yielding {
 		var stop *backend.Exit
 		switch {
+		case e.follower != nil:
+			stop = e.step()
 		case e.count+maxTraceLength <= e.pause.count:
 			stop = e.runSome(limit)
 		case e.entry().Part != 0:
 			stop = e.step()
 		default:
 			exit.Kind, exit.Hook, e.pause = Break, e.pause.hook, noPause
-			return exit
+			return
 		}
 		switch hook, isBreak := stop.Trap.(*Hook); {
 		case stop.Kind == backend.Faulted:
 			exit.Kind, exit.Fault = Faulted, stop.Fault
-			return exit
+			return
 		case stop.Kind != backend.Trapped:
 		case isBreak:
 			e.resume.entry.Part++
 			exit.Kind, exit.Hook, exit.Value = Break, hook, stop.Value
-			return exit
+			return
 		default:
 			if trap := stop.Trap.(isa.Trap); !e.adapt(trap) {
 				exit.Kind, exit.Trap, exit.Value = Trapped, trap, stop.Value
-				return exit
+				return
 			}
 		}
 	}
 	if e.yielding {
 		exit.Kind = Yielded
 	}
-	return exit
 }
 
 // adapt reports whether the model had to change for the state or a trap.
@@ -225,7 +238,9 @@ func (e *Engine) step() *backend.Exit {
 	if exit.Kind == backend.Faulted {
 		e.dataFaults++
 	}
-	e.advance(exit)
+	if e.advance(exit); e.follower != nil {
+		e.follower.Stepped(program, exit)
+	}
 	return exit
 }
 
@@ -283,7 +298,12 @@ func (e *Engine) Restore(snapshot *Snapshot) {
 
 // Matches reports whether the CPU and the live address space equal the snapshot's. Counts may differ.
 func (e *Engine) Matches(snapshot *Snapshot) bool {
-	return *e.Registers() == snapshot.Registers && e.entry().Part <= MaxOrder+1 && e.Memory.Matches(snapshot.Memory)
+	return e.HasRegisters(&snapshot.Registers) && e.Memory.Matches(snapshot.Memory)
+}
+
+// HasRegisters is Matches for the CPU alone.
+func (e *Engine) HasRegisters(registers *Registers) bool {
+	return *e.Registers() == *registers && e.entry().Part <= MaxOrder+1
 }
 
 // AddHook starts calling a hook. Existing translations stay: Invalidate those that it would change.

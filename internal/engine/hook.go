@@ -27,6 +27,8 @@ const (
 type Hook struct {
 	// Order places the hook among the others, from 1 to MaxOrder. Two that emit code must differ.
 	Order uint32
+	// Incidental says that its code and its breaks only look on, or stop a run that would end anyway.
+	Incidental bool
 	// BlockStart may emit code ahead of a block. If that code jumps, the block is suppressed.
 	BlockStart func(*Translation)
 	// BeforeInstruction may emit code ahead of an instruction, and change what stands for it.

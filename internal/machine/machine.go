@@ -37,6 +37,11 @@ type Machine interface {
 	// Matches reports whether all state but the instruction count and ClockReads equals the
 	// snapshot's. It may err towards no.
 	Matches(Snapshot) bool
+	// Repeat is for a machine that is back in the state of a snapshot, but for the time that has passed. It returns
+	// how many more times, up to most, the same can happen before the machine might end the run, and counts those
+	// against its own patience. The guest and the count stay as they are. It returns 0 for another state, and after
+	// output or anything else that is metered. It may err towards that.
+	Repeat(since Snapshot, most uint64) uint64
 	// ClockReads counts the times that the instruction count has had an effect on the guest: a
 	// clock or timer read, a timer started or fired, a thread pre-empted or made able to be.
 	// A stretch of a run that leaves it unchanged would go the same way at any count.

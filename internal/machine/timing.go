@@ -10,6 +10,9 @@ type Timing struct {
 	// Interrupted, if set, hears that the code at an address has been broken into: by an exception or a
 	// signal, which can see its registers, or by another thread.
 	Interrupted func(address ir.Address)
+	// Ticked, if set, hears where firmware was when a timer interrupted it. Unlike Interrupted, it lets a busy
+	// wait be skipped that takes other exceptions.
+	Ticked func(address ir.Address)
 	// Instant means that, as far as timers and time slices go, instructions take no time. It is set
 	// before the first one, or never.
 	Instant bool

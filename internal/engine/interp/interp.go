@@ -13,29 +13,38 @@ import (
 // Program is a block made ready to interpret.
 type Program struct {
 	block      ir.Block // without its Ops
-	operations []operation
+	operations []Operation
 	// values has a cell for each operation's result, after one for the absent argument.
 	// Constants are filled in once.
 	values  []uint64
 	removed bool
 }
 
-// operation is an ir.Op that has work to do. Its arguments are cells of Program.values, and the Imm
+// Operation is an ir.Op that has work to do. Its arguments are cells of Program.values, and the Imm
 // of an If is the last operation of its body.
-type operation struct {
+type Operation struct {
 	ir.Op
-	result  int32
-	argType ir.Type
+	Result  int32
+	ArgType ir.Type
 	// next remembers where a jump last went.
 	next *Program
 }
+
+// Block returns the block that the program was made from, without its Ops.
+func (p *Program) Block() *ir.Block { return &p.block }
+
+// Operations returns what stands for those.
+func (p *Program) Operations() []Operation { return p.operations }
+
+// Values returns the cells as the latest run has left them.
+func (p *Program) Values() []uint64 { return p.values }
 
 // Prepare copies a block.
 func Prepare(block *ir.Block) *Program {
 	p := &Program{block: *block, values: make([]uint64, len(block.Ops)+1)}
 	p.block.Ops, p.block.Points = nil, slices.Clone(block.Points)
 	p.block.Helpers, p.block.Traps = slices.Clone(block.Helpers), slices.Clone(block.Traps)
-	p.operations = make([]operation, 0, len(block.Ops))
+	p.operations = make([]Operation, 0, len(block.Ops))
 	var open []int
 	for index, op := range block.Ops {
 		switch op.Kind {
@@ -48,9 +57,9 @@ func Prepare(block *ir.Block) *Program {
 			open = append(open, len(p.operations))
 			fallthrough
 		default:
-			prepared := operation{Op: op, result: int32(index + 1)}
+			prepared := Operation{Op: op, Result: int32(index + 1)}
 			if op.Args[0] != ir.None {
-				prepared.argType = block.Ops[op.Args[0]].Type
+				prepared.ArgType = block.Ops[op.Args[0]].Type
 			}
 			for i := range prepared.Args {
 				prepared.Args[i]++
@@ -67,7 +76,7 @@ type Interpreter struct {
 	memory   *memory.Memory
 	programs map[uint64]*Program
 	exit     backend.Exit
-	jump     *operation // the last one taken
+	jump     *Operation // the last one taken
 }
 
 // New returns an interpreter with no blocks.
@@ -126,16 +135,16 @@ func (in *Interpreter) execute(p *Program, stepping bool) *backend.Exit {
 	var point *ir.Point
 	for index := 0; ; index++ {
 		op := &ops[index]
-		a, b, result := values[op.Args[0]], values[op.Args[1]], &values[op.result]
+		a, b, result := values[op.Args[0]], values[op.Args[1]], &values[op.Result]
 		switch op.Kind {
 		case ir.Add:
 			*result = op.Type.Wrap(a + b)
 		case ir.Get:
 			*result = state.Get(ir.Slot(op.Imm), op.Type)
 		case ir.Set:
-			state.Set(ir.Slot(op.Imm), op.argType, a)
+			state.Set(ir.Slot(op.Imm), op.ArgType, a)
 		case ir.FlagsAdd, ir.FlagsSub, ir.FlagsAddCarry, ir.FlagsResult, ir.SetFlag:
-			state.SetFlags(ir.Flags(op.Imm), ir.EvalFlags(op.Kind, op.argType, a, b, values[op.Args[2]]))
+			state.SetFlags(ir.Flags(op.Imm), ir.EvalFlags(op.Kind, op.ArgType, a, b, values[op.Args[2]]))
 		case ir.Condition:
 			*result = ir.Truth(ir.Cond(op.Imm).Holds(state.Flags()))
 		case ir.Load, ir.Store:
@@ -175,7 +184,7 @@ func (in *Interpreter) execute(p *Program, stepping bool) *backend.Exit {
 			exit.Trap, exit.Value = p.block.Traps[op.Imm], a
 			return exit
 		default:
-			*result = ir.Eval(&op.Op, op.argType, a, b, values[op.Args[2]])
+			*result = ir.Eval(&op.Op, op.ArgType, a, b, values[op.Args[2]])
 		}
 	}
 }

@@ -69,7 +69,7 @@ func (m *Memory) isPlain(address, size ir.Address, bit byte) bool {
 // PrepareWrite does the book-keeping for the first write to a page since a snapshot, and reports
 // whether that made the access Direct.
 func (m *Memory) PrepareWrite(address, size ir.Address) bool {
-	if m.attributesAt(address)&hasDevice != 0 || m.Check(address, size, Write) != nil {
+	if m.attributesAt(address)&(hasDevice|attribute(Write)) != attribute(Write) || m.Check(address, size, Write) != nil {
 		return false
 	}
 	m.markWritten(address, size)
@@ -79,6 +79,7 @@ func (m *Memory) PrepareWrite(address, size ir.Address) bool {
 func (m *Memory) markWritten(address, size ir.Address) {
 	for page := range m.pagesOf(address, size) {
 		if m.attributes[page]&written == 0 {
+			m.keepForMark(page)
 			m.list(page)
 			m.update(page, written|occupied, 0)
 		}
@@ -89,6 +90,7 @@ func (m *Memory) markWritten(address, size ir.Address) {
 // beyond the space wrap.
 func (m *Memory) Peek(address, size ir.Address) (value uint64) {
 	address &= m.Space() - 1
+	m.witness(address, size, Read)
 	if m.attributes[address>>PageBits]&m.attributes[(address+size-1)>>PageBits]&mapped != 0 {
 		return m.LoadDirect(address, size)
 	}
@@ -138,6 +140,7 @@ func (m *Memory) Load(address, size ir.Address) (uint64, *Fault) {
 // BusLoad is Load from beyond the protection unit.
 func (m *Memory) BusLoad(address, size ir.Address) (uint64, *Fault) {
 	if m.isPlain(address, size, DirectRead) {
+		m.witness(address, size, Read)
 		return m.LoadDirect(address, size), nil
 	}
 	if size == 8 && m.mayHaveDevice(address) {
@@ -172,6 +175,7 @@ func (m *Memory) Store(address, size ir.Address, value uint64) *Fault {
 // BusStore is Store from beyond the protection unit.
 func (m *Memory) BusStore(address, size ir.Address, value uint64) *Fault {
 	if m.isPlain(address, size, DirectWrite) {
+		m.witness(address, size, Write)
 		m.StoreDirect(address, size, value)
 		return nil
 	}
@@ -209,6 +213,7 @@ func (m *Memory) Read(address ir.Address, into []byte) *Fault {
 		return fault
 	}
 	m.notify(address, size, Read)
+	m.witness(address, ir.Address(len(into)), Read)
 	copy(into, m.window[min(address, m.Space()):])
 	return nil
 }
@@ -230,6 +235,7 @@ func (m *Memory) Inspect(address ir.Address, into []byte) *Fault {
 		fault.Access = Read
 		return fault
 	}
+	m.witness(address, ir.Address(len(into)), Read)
 	copy(into, m.window[min(address, m.Space()):])
 	return nil
 }
@@ -246,6 +252,7 @@ func (m *Memory) Poke(address ir.Address, data []byte) *Fault {
 
 func (m *Memory) overwrite(address ir.Address, data []byte) {
 	size := ir.Address(len(data))
+	m.witness(address, size, Write)
 	m.markWritten(address, size)
 	copy(m.window[min(address, m.Space()):], data)
 	m.reportChange(address, size)
@@ -257,5 +264,11 @@ func (m *Memory) reportChange(address, size ir.Address) {
 			m.OnCodeChange(address, size)
 			break
 		}
+	}
+}
+
+func (m *Memory) witness(address, size ir.Address, access Perm) {
+	if m.Witness != nil {
+		m.Witness(address, size, access)
 	}
 }

@@ -72,13 +72,17 @@ type Memory struct {
 	changed                 []pageNumber
 	pages                   pageNumber // how many there can be
 	mapped                  int
-	witness                 ir.Address // where Matches last found a difference
+	clue                    ir.Address // where Matches last found a difference
 	devices                 []deviceRange
 	watches                 []*Watch
 	deviceStore             uint64 // the latest value
+	mark                    mark
 	protection
 	// Unclaimed, if set, answers where there is no other device and no memory that may be used at all.
 	Unclaimed Device
+	// Witness, if set, hears of every use of the contents but the CPU's direct accesses, before it happens.
+	// A snapshot is a read of the whole space.
+	Witness func(address, size ir.Address, access Perm)
 	// OnCodeChange hears of changes to bytes that MarkTranslated may have covered.
 	OnCodeChange func(address, size ir.Address)
 }
@@ -188,6 +192,8 @@ func (m *Memory) list(page pageNumber) {
 
 // replace gives a page new contents, nil for zeros, and a new mapping.
 func (m *Memory) replace(page pageNumber, data *pageData, newMapping attribute) {
+	m.witness(page<<PageBits, PageSize, Write)
+	m.mark.kept = false
 	if newMapping&^m.attributes[page]&mapped != 0 {
 		m.arena.Commit(page<<PageBits, PageSize)
 	}

@@ -67,6 +67,7 @@ func (s *Snapshot) page(page pageNumber) (*pageData, attribute) {
 
 // Snapshot records the address space.
 func (m *Memory) Snapshot() *Snapshot {
+	m.witness(0, m.Space(), Read)
 	if len(m.changed) == 0 {
 		return m.base
 	}
@@ -156,6 +157,7 @@ func (s *Snapshot) unshared(other *Snapshot) iter.Seq[ir.Address] {
 
 // Restore makes the address space what the snapshot holds.
 func (m *Memory) Restore(target *Snapshot) {
+	m.mark.kept = false
 	for page := range m.suspects(target) {
 		data, newMapping := target.page(page)
 		m.replace(page, data, newMapping)
@@ -167,22 +169,22 @@ func (m *Memory) Restore(target *Snapshot) {
 // Matches reports whether the address space equals the snapshot.
 func (m *Memory) Matches(target *Snapshot) bool {
 	// A run that differs from one snapshot mostly differs from the next in the same place.
-	if m.differsAt(m.witness, target) {
+	if m.differsAt(m.clue, target) {
 		return false
 	}
 	for page := range m.Differences(target) {
-		for m.witness = page; m.witness-page < PageSize-witnessSize && !m.differsAt(m.witness, target); {
-			m.witness += witnessSize
+		for m.clue = page; m.clue-page < PageSize-clueSize && !m.differsAt(m.clue, target); {
+			m.clue += clueSize
 		}
 		return false
 	}
 	return true
 }
 
-const witnessSize = 64
+const clueSize = 64
 
 func (m *Memory) differsAt(address ir.Address, target *Snapshot) bool {
-	return [witnessSize]byte(m.contents(address >> PageBits)[address%PageSize:]) != [witnessSize]byte(target.Page(address)[address%PageSize:])
+	return [clueSize]byte(m.contents(address >> PageBits)[address%PageSize:]) != [clueSize]byte(target.Page(address)[address%PageSize:])
 }
 
 // Differences yields the address of each page whose contents or mapping differ from the snapshot's.

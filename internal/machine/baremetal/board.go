@@ -45,6 +45,9 @@ type busOf struct{ *board }
 
 func (b busOf) Load(address, size ir.Address) (uint32, bool) {
 	value, ok := b.registers().Load(address, size)
+	if b.bank.Observer != nil { // learning must see every turn of a poll
+		b.machine.encounters++
+	}
 	b.noteUse(ok)
 	return value, ok
 }
@@ -71,7 +74,7 @@ func (b *board) Transmit(character byte) { b.machine.emitCharacter(character) }
 // Receive does not wait for a terminal, as drivers read the register just to clear a flag.
 func (b *board) Receive() (character byte) {
 	if b.machine.config.LateStdin == nil {
-		character, _ = b.machine.host.ReadCharacter()
+		character, _ = b.machine.readCharacter()
 	}
 	return character
 }

@@ -38,7 +38,9 @@ type Machine struct {
 	unwinder  unwinder
 	patience  struct{ atEnd, anywhere uint64 }
 	laps      laps
-	// encounters counts the breaks, the calls to the host and the accesses to peripherals.
+	// told is as of the last exception that Timing has heard of.
+	told core.Counters
+	// encounters counts the breaks, the calls to the host, the input and the writes to peripherals.
 	encounters uint64
 
 	sink        machine.Sink
@@ -157,12 +159,15 @@ type snapshot struct {
 	engine *engine.Snapshot
 	core   core.State
 	host   semihost.State
+	// These are for Repeat.
+	counters     core.Counters
+	slept, moved uint64
 }
 
 func (s *snapshot) Engine() *engine.Snapshot { return s.engine }
 
 func (m *Machine) Snapshot() machine.Snapshot {
-	return &snapshot{m.state, m.engine.Snapshot(), m.core.Save(), m.host.Save()}
+	return &snapshot{m.state, m.engine.Snapshot(), m.core.Save(), m.host.Save(), m.status.Counters, m.status.Slept, m.host.Moved()}
 }
 
 func (m *Machine) Restore(saved machine.Snapshot) {
@@ -177,5 +182,9 @@ func (m *Machine) Restore(saved machine.Snapshot) {
 // Matches leaves out the watchdog, which decides only how soon an endless loop is noticed.
 func (m *Machine) Matches(saved machine.Snapshot) bool {
 	s := saved.(*snapshot)
-	return m.end == s.end && m.progress == s.progress && m.rtt == s.rtt && m.engine.Matches(s.engine) && m.core.Matches(s.core) && m.host.Matches(&s.host)
+	return m.progress == s.progress && m.matchesBesideCore(s) && m.core.Matches(s.core)
+}
+
+func (m *Machine) matchesBesideCore(s *snapshot) bool {
+	return m.end == s.end && m.rtt == s.rtt && m.engine.Matches(s.engine) && m.host.Matches(&s.host)
 }

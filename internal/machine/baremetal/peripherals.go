@@ -70,7 +70,7 @@ type register struct {
 
 func (r *register) Load(address, _ ir.Address) (uint32, bool) {
 	if !r.stubbed {
-		if character, ok := r.machine.host.ReadCharacter(); ok {
+		if character, ok := r.machine.readCharacter(); ok {
 			return uint32(character), true
 		}
 	}
@@ -82,6 +82,14 @@ func (r *register) Store(address, _ ir.Address, value uint32) bool {
 		r.machine.emitCharacter(byte(value))
 	}
 	return true
+}
+
+func (m *Machine) readCharacter() (byte, bool) {
+	character, ok := m.host.ReadCharacter()
+	if ok {
+		m.encounters++
+	}
+	return character, ok
 }
 
 func (m *Machine) emitCharacter(character byte) {
@@ -112,7 +120,6 @@ type peripheral struct {
 
 func (p peripheral) Load(address, size ir.Address) (uint32, bool) {
 	m := p.machine
-	m.encounters++
 	value, ok := p.device.Load(address, size)
 	if !ok {
 		return 0, false
@@ -146,6 +153,28 @@ type polls struct {
 	accesses         []access // since the current marker, each once; snapshots share the array
 	latest, lastRead access
 	repeats          int // of the latest, with no other in between
+	count            int // of all
+}
+
+// room returns how many times, up to most, the accesses since an earlier moment can come again short of an endless poll.
+func (p *polls) room(earlier *polls, most uint64) uint64 {
+	if repeats := p.repeatsSince(earlier); repeats > 0 {
+		return min(most, uint64(max(endlessPoll-1-p.repeats, 0)/repeats))
+	}
+	return most
+}
+
+// repeat counts them as having done so.
+func (p *polls) repeat(earlier *polls, times uint64) {
+	p.repeats += int(times) * p.repeatsSince(earlier)
+}
+
+// repeatsSince is 0 unless all those accesses were the same.
+func (p *polls) repeatsSince(earlier *polls) int {
+	if count := p.count - earlier.count; p.repeats >= count-1 {
+		return count
+	}
+	return 0
 }
 
 type access struct {
@@ -156,7 +185,7 @@ type access struct {
 
 func (m *Machine) note(a access) {
 	p := &m.polls
-	if a == p.latest {
+	if p.count++; a == p.latest {
 		p.repeats++
 	} else {
 		p.latest, p.repeats = a, 0

@@ -97,7 +97,7 @@ func (r *round) endsAt(address ir.Address) bool {
 func (m *Machine) watchForLoops() {
 	m.nextMarker = firstMarker
 	// This hook comes last, so that it sees what a mutant has made of the instruction.
-	m.spinHook = engine.Hook{Order: engine.MaxOrder, BeforeInstruction: func(t *engine.Translation, instruction *engine.Instruction) {
+	m.spinHook = engine.Hook{Order: engine.MaxOrder, Incidental: true, BeforeInstruction: func(t *engine.Translation, instruction *engine.Instruction) {
 		if len(instruction.Replacement) != 1 || instruction.When != 0 {
 			return
 		}
@@ -113,7 +113,7 @@ func (m *Machine) watchForLoops() {
 			t.If(terms.Emit(t.Builder, terms.Jumped), func() { t.Break(ir.None) })
 		}
 	}}
-	m.lap.hook = engine.Hook{Order: machine.OrderMachine + 1, BeforeInstruction: func(t *engine.Translation, in *engine.Instruction) {
+	m.lap.hook = engine.Hook{Order: machine.OrderMachine + 1, Incidental: true, BeforeInstruction: func(t *engine.Translation, in *engine.Instruction) {
 		if m.lap.placedRound.endsAt(in.Address) {
 			t.Break(ir.None)
 		} else if p := m.lap.placed; p != nil && in.Address == p.address() {

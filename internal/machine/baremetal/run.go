@@ -20,12 +20,11 @@ const (
 
 func (m *Machine) Run(limit uint64) machine.Stop {
 	m.forgetLaps()
-	for told := m.status.Exceptions; m.end == nil; {
+	for m.told = m.status.Counters; m.end == nil; {
 		from := m.engine.CPU.PC()
 		wait, count := m.core.Service(), m.engine.Count()
-		if m.status.Exceptions != told {
-			told = m.status.Exceptions
-			m.Timing().Interrupt(from)
+		if m.status.Exceptions != m.told.Exceptions {
+			m.tellOfException(from)
 		}
 		switch {
 		case m.interrupted:
@@ -55,6 +54,16 @@ func (m *Machine) Run(limit uint64) machine.Stop {
 		}
 	}
 	return *m.end
+}
+
+func (m *Machine) tellOfException(at ir.Address) {
+	timing := m.Timing()
+	if timing.Interrupt(at); m.status.Ticks != m.told.Ticks {
+		if m.laps.interrupt(at); timing.Ticked != nil {
+			timing.Ticked(at)
+		}
+	}
+	m.told = m.status.Counters
 }
 
 // attendEngine reports false for a break that is someone else's.

@@ -139,5 +139,17 @@ func (c *checked) Restore(saved machine.Snapshot) {
 
 func (c *checked) Matches(saved machine.Snapshot) bool {
 	s := saved.(*snapshot)
-	return c.end == s.end && c.observed == s.observed && c.heap.equal(&s.heap) && c.Machine.Matches(s.Snapshot)
+	return c.hasFound(s) && c.Machine.Matches(s.Snapshot)
+}
+
+func (c *checked) Repeat(since machine.Snapshot, most uint64) uint64 {
+	if s := since.(*snapshot); c.hasFound(s) {
+		return c.Machine.Repeat(s.Snapshot, most)
+	}
+	return 0
+}
+
+// hasFound reports whether the checks have found what they had at a snapshot.
+func (c *checked) hasFound(s *snapshot) bool {
+	return c.end == s.end && c.observed == s.observed && c.heap.equal(&s.heap)
 }

@@ -65,6 +65,7 @@ type Bank struct {
 	memory      *memory.Memory
 	description *Description
 	registers   map[ir.Address]*register
+	recent      [8]*register // of registers, by address
 	timers      []Interrupt
 }
 
@@ -89,6 +90,7 @@ func NewBank(board Board, mem *memory.Memory) *Bank {
 // Use sets the description, which must not change afterwards.
 func (b *Bank) Use(d *Description) {
 	b.description, b.registers, b.timers = d, map[ir.Address]*register{}, nil
+	clear(b.recent[:])
 	for i := range d.Rules {
 		rule := &d.Rules[i]
 		switch r := b.define(rule.Register); rule.Kind {
@@ -146,7 +148,11 @@ func (b *Bank) find(address, size ir.Address, access memory.Perm) (r *register, 
 		return nil, 0
 	}
 	address, lanes = address-offset, uint32(1<<(8*size)-1)<<(8*offset)
-	if r = b.registers[address]; r != nil {
+	recent := &b.recent[address/RegisterSize%ir.Address(len(b.recent))]
+	if *recent == nil || (*recent).address != address {
+		*recent = b.registers[address]
+	}
+	if r = *recent; r != nil {
 		return r, lanes
 	}
 	_, hasReset := b.description.Resets[address]

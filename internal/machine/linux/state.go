@@ -63,6 +63,14 @@ func (m *Machine) Matches(other machine.Snapshot) bool {
 		slices.EqualFunc(m.spaces.all, s.spaces, (*space).equal) && m.fs.State.Equal(s.files)
 }
 
+// Repeat implements machine.Machine. Every system call, signal and switch of threads takes effort.
+func (m *Machine) Repeat(since machine.Snapshot, most uint64) uint64 {
+	if m.meter.usage != since.(*snapshot).usage || !m.Matches(since) {
+		return 0
+	}
+	return most
+}
+
 func (s *taskState) clone() taskState {
 	return taskState{cloneEach(s.threads), cloneEach(s.processes), s.lastID, s.sliceEnd}
 }

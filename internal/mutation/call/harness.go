@@ -71,6 +71,13 @@ func (h *harness) Matches(other machine.Snapshot) bool {
 	return h.progress == other.(*snapshot).progress && h.Machine.Matches(other.(*snapshot).Snapshot)
 }
 
+func (h *harness) Repeat(since machine.Snapshot, most uint64) uint64 {
+	if s := since.(*snapshot); h.progress == s.progress {
+		return h.Machine.Repeat(s.Snapshot, most)
+	}
+	return 0
+}
+
 func (h *harness) totalCalls() int { return len(h.plan.setUp) + h.plan.cases.Count() }
 
 func (h *harness) Run(limit uint64) machine.Stop {

@@ -70,11 +70,11 @@ func (s *scouting) count(t *engine.Translation, in *engine.Instruction) {
 }
 
 // runToCheckpoint runs to the due count, and then on to an anchor, growing less choosy as it goes.
-func (s *scouting) runToCheckpoint(due, interval uint64) (machine.Stop, int) {
+func (s *scouting) runToCheckpoint(due, interval uint64, anchored bool) (machine.Stop, int) {
 	e := s.machine.Engine()
 	defer func() { e.CPU.State[slotArmed] = 0 }()
 	stop := s.runTo(due)
-	for armed := uint32(4 * maxCheckpoints); len(s.candidates) > 0 && isOwn(stop, &s.timer) && armed < 1<<28; armed *= 16 {
+	for armed := uint32(4 * maxCheckpoints); anchored && len(s.candidates) > 0 && isOwn(stop, &s.timer) && armed < 1<<28; armed *= 16 {
 		e.CPU.State[slotArmed] = armed
 		due += interval / 2
 		for stop = s.runTo(due); isOwn(stop, &s.hook); stop = s.runTo(due) {
@@ -134,7 +134,7 @@ type tracker struct {
 
 func newTracker(m machine.Machine, line *timeline) *tracker {
 	t := &tracker{line: line, state: m.Engine().CPU.State, upcoming: make([]int, len(line.anchors))}
-	t.hook = engine.Hook{Order: machine.OrderCheckpoint, BeforeInstruction: func(b *engine.Translation, in *engine.Instruction) {
+	t.hook = engine.Hook{Order: machine.OrderCheckpoint, Incidental: true, BeforeInstruction: func(b *engine.Translation, in *engine.Instruction) {
 		if anchor := slices.Index(line.anchors, in.Address); anchor >= 0 {
 			left := emitAdd(b.Builder, slotCountdowns+ir.Slot(anchor), -1)
 			b.If(b.Compare(ir.Equal, left, b.Const(0)), func() { b.Break(b.Const(uint32(anchor))) })

@@ -156,3 +156,6 @@ func (m *instant) Restore(to machine.Snapshot) {
 
 // Matches errs towards no: the same state can yet fare differently, once a lookout is due.
 func (m *instant) Matches(machine.Snapshot) bool { return false }
+
+// Repeat errs for the same reason.
+func (m *instant) Repeat(machine.Snapshot, uint64) uint64 { return 0 }

@@ -30,7 +30,7 @@ const (
 
 func newLoopProver(m machine.Machine) *loopProver {
 	p := &loopProver{machine: m}
-	p.hook = engine.Hook{Order: machine.OrderDebugger, BeforeInstruction: p.compareRegisters}
+	p.hook = engine.Hook{Order: machine.OrderDebugger, Incidental: true, BeforeInstruction: p.compareRegisters}
 	return p
 }
 

@@ -65,7 +65,7 @@ func survey(ctx context.Context, m machine.Machine, golden *Golden, work Work) (
 	for stop, anchor := (machine.Stop{}), noAnchor; ; {
 		due := e.Count() + line.addCheckpoint(m, judge, anchor)
 		scouting.notePasses()
-		stop, anchor = scouting.runToCheckpoint(due, line.interval)
+		stop, anchor = scouting.runToCheckpoint(due, line.interval, line.chronicle.interrupted == 0)
 		line.coverage.endInterval(len(line.checkpoints) - 1)
 		if stop.Final() || stop.Kind == machine.Interrupted {
 			break

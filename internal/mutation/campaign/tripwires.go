@@ -144,16 +144,21 @@ func (w *worker) narrow(ctx context.Context, trials []*trial) error {
 	return nil
 }
 
-// replayInterval runs the golden run from checkpoint k to the next, or to its end.
+// replayInterval runs the golden run from checkpoint k to the next, or to its end. It goes by the count, since
+// the passes of an anchor leave out the laps of a busy wait that were skipped.
 func (w *worker) replayInterval(k int) {
-	limit := w.line.golden.Instructions
-	if k+1 < len(w.line.checkpoints) {
-		if limit = w.line.checkpoints[k+1].count; w.line.checkpoints[k+1].anchor != noAnchor {
-			limit += pollInterval // the tracker stops it, without stepping through a last block
-		}
-	} else if w.line.golden.end.Final() {
+	limit := w.line.endOf(k)
+	if k+1 == len(w.line.checkpoints) && w.line.golden.end.Final() {
 		limit += pollInterval
 	}
-	stop := w.machine.Run(limit)
-	w.tracker.arrived(stop)
+	for w.machine.Run(limit).Kind == machine.Break {
+	}
+}
+
+// endOf returns the count at which an interval ends.
+func (line *timeline) endOf(k int) uint64 {
+	if k+1 < len(line.checkpoints) {
+		return line.checkpoints[k+1].count
+	}
+	return line.golden.Instructions
 }

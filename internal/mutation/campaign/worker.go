@@ -123,12 +123,15 @@ type run struct {
 	wrongTime bool
 	// counted is the next checkpoint without an anchor to try, or 0; misses counts such tries in vain.
 	counted, misses int
+	runaway         runaway
+	// spent is what a loop was proved to take, and was not run.
+	spent uint64
 }
 
 func (r *run) beginAt(k int) {
 	r.stretch, r.misses = r.line.checkpoints[k], 0
 	r.aimCounted(k)
-	r.loops.expectProgress(r.line.interval)
+	r.expectProgress()
 }
 
 // aimCounted picks a checkpoint without an anchor. Stopping at a count is slow, and hopeless once
@@ -148,12 +151,18 @@ func (r *run) sawWrongTime() bool {
 	return r.wrongTime || r.ahead != 0 && r.machine.ClockReads() != r.stretch.clockReads
 }
 
+// limit returns the count at which the mutant's budget is used up.
+func (r *run) limit() uint64 {
+	whole := uint64(int64(r.budget) - r.ahead)
+	return whole - min(whole, r.spent)
+}
+
 // finish returns no verdict if the allowance runs out.
 func (r *run) finish(ctx context.Context) (mutation.Verdict, error) {
 	e := r.machine.Engine()
 	for {
-		budget, allowed := uint64(int64(r.budget)-r.ahead), r.stretch.count+r.allowance
-		limit := min(budget, allowed, e.Count()+pollInterval)
+		allowed := r.stretch.count + r.allowance
+		limit := min(r.limit(), allowed, e.Count()+pollInterval, r.runaway.due)
 		if r.provesLoops {
 			limit = min(limit, r.loops.deadline)
 		}
@@ -162,6 +171,9 @@ func (r *run) finish(ctx context.Context) (mutation.Verdict, error) {
 		}
 
 		stop := r.machine.Run(limit)
+		if stop.Kind == machine.Limit && r.runaway.due <= e.Count() && e.Count() < min(r.limit(), allowed) {
+			stop = r.skipRunaway()
+		}
 		k, atCheckpoint := r.tracker.arrived(stop)
 		switch {
 		case stop.Final() || stop.Kind == machine.Interrupted:
@@ -173,11 +185,11 @@ func (r *run) finish(ctx context.Context) (mutation.Verdict, error) {
 				verdict = r.judgeEnding(stop)
 			}
 			return r.withCase(verdict), nil
-		case e.Count() >= budget && stop.Kind == machine.Limit, r.provesLoops && r.loops.proves(stop, &r.referee):
+		case e.Count() >= r.limit() && stop.Kind == machine.Limit, r.provesLoops && r.loops.proves(stop, &r.referee):
 			timeout := mutation.Verdict{Status: mutation.Timeout, Detail: "does not end within its budget of instructions"}
 			return r.withCase(r.referee.blame(timeout)), nil
 		case atCheckpoint:
-			r.loops.expectProgress(r.line.interval)
+			r.expectProgress()
 		case stop.Kind == machine.Limit && r.counted != 0 && e.Count() >= r.line.checkpoints[r.counted].count:
 			k, atCheckpoint = r.counted, true
 			r.misses++

@@ -216,6 +216,9 @@ func (w *wrapper) Matches(saved machine.Snapshot) bool {
 	return w.end == s.end && w.session.store.matches(s.values) && w.Machine.Matches(s.Snapshot)
 }
 
+// Repeat promises nothing, since a script may act on any value.
+func (w *wrapper) Repeat(machine.Snapshot, uint64) uint64 { return 0 }
+
 // device is a script's peripheral. Without a handler it reads as zero and ignores writes.
 type device struct {
 	wrapper *wrapper
