@@ -71,7 +71,7 @@ func dataMeanings() map[string]meaning {
 		"ubfx": fieldMove(false, false), "sbfx": fieldMove(true, false), "ubfiz": fieldMove(false, true), "sbfiz": fieldMove(true, true),
 		"bfi": (*lifter).insertField, "bfxil": (*lifter).insertField, "bfc": (*lifter).insertField,
 
-		"ccmp": conditionalComparison(flagsOfDifference), "ccmn": conditionalComparison(flagsOfSum),
+		"ccmp": conditionalComparison(ir.FlagsSub, flagsOfDifference), "ccmn": conditionalComparison(ir.FlagsAdd, flagsOfSum),
 		"csel": selection(unchanged), "csinc": selection(incremented), "csinv": selection((*lifter).Not), "csneg": selection(negated),
 		"cinc": changeIf(incremented), "cinv": changeIf((*lifter).Not), "cneg": changeIf(negated),
 		"cset": truth(unchanged), "csetm": truth(negated),
@@ -133,8 +133,37 @@ func comparison(result operation, flags flagSetter) meaning {
 	}
 }
 
-func conditionalComparison(flags flagSetter) meaning {
-	return func(l *lifter) { l.compareIf(func() { flags(l, l.source(0), l.source(1), ir.None) }) }
+// conditionalComparison runs more quickly by choosing its operands than its four flags, where some give the constant ones.
+func conditionalComparison(kind ir.Kind, flags flagSetter) meaning {
+	return func(l *lifter) {
+		x, y := l.source(0), l.source(1)
+		choose := func(passes, value ir.Value, otherwise uint64) ir.Value {
+			return l.Select(passes, value, l.like(value, otherwise))
+		}
+		if first, second, exist := l.operandsForFlags(kind); exist {
+			passes := l.holds(l.arg(3))
+			flags(l, choose(passes, x, first), choose(passes, y, second), ir.None)
+		} else if first, second, exist := l.operandsForFlags(ir.FlagsAdd); exist { // x - y is x + ~y + 1
+			passes := l.holds(l.arg(3))
+			l.FlagsAddCarry(choose(passes, x, first), choose(passes, l.Not(y), second), passes)
+		} else {
+			l.compareIf(func() { flags(l, x, y, ir.None) })
+		}
+	}
+}
+
+// operandsForFlags returns those for which an operation gives the third operand's flags. Analysis gets none.
+func (l *lifter) operandsForFlags(kind ir.Kind) (first, second uint64, exist bool) {
+	t, wanted := l.width(), flagsOf(uint32(l.arg(2).Imm)<<28)
+	edges := [...]uint64{0, 1, t.Wrap(^uint64(0)), 1 << (t.Bits() - 1)}
+	for _, first = range edges {
+		for _, second = range edges {
+			if l.running && ir.EvalFlags(kind, t, first, second, 0) == wanted {
+				return first, second, true
+			}
+		}
+	}
+	return 0, 0, false
 }
 
 // change computes a value from one other.

@@ -70,10 +70,13 @@ func (c CPU) NZCV() (bits uint32) {
 }
 
 // SetNZCV is the reverse of NZCV, and ignores other bits.
-func (c CPU) SetNZCV(bits uint32) {
+func (c CPU) SetNZCV(bits uint32) { c.SetFlags(ir.AllFlags, flagsOf(bits)) }
+
+func flagsOf(nzcv uint32) (flags ir.Flags) {
 	for i, flag := range flagOrder {
-		c.SetFlags(flag, flag*ir.Flags(bits>>(31-i)&1))
+		flags |= flag * ir.Flags(nzcv>>(31-i)&1)
 	}
+	return flags
 }
 
 func (c CPU) FPCR() uint32        { return c.State[SlotFloatStatus] & FPCRBits }
