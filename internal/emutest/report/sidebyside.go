@@ -57,20 +57,13 @@ func classRows(runs []*Run) [][]string {
 		}
 		rows = append(rows, row)
 	}
-	sum := func(kind emutest.Kind, classes ...emutest.Class) func(*Run) string {
-		return func(run *Run) string {
-			var opcodes, cases int
-			for _, class := range classes {
-				row := run.Row(class, kind)
-				opcodes, cases = opcodes+row.Opcodes, cases+int(row.Cases)
-			}
-			return fmt.Sprintf("%s (%s)", terminal.Number(opcodes), terminal.Number(cases))
-		}
+	counts := func(row TableRow) string {
+		return fmt.Sprintf("%s (%s)", terminal.Number(row.Opcodes), terminal.Number(int(row.Cases)))
 	}
 	for _, class := range emutest.Classes() {
-		add(ClassName(class), sum(emutest.Defect, class))
+		add(ClassName(class), func(run *Run) string { return counts(run.Row(class, emutest.Defect)) })
 	}
-	add("total", sum(emutest.Defect, emutest.Classes()...))
+	add("total", func(run *Run) string { return counts(run.Total(emutest.Defect)) })
 	add("cases compared", func(run *Run) string { return terminal.Number(int(run.Compared)) })
 	return rows
 }

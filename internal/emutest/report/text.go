@@ -110,20 +110,38 @@ func printSome[T any](w io.Writer, items []T, limit int, printOne func(*T)) {
 
 func tableTwo(run *Run) string {
 	rows := [][]string{{"", "defects: opcodes", "cases", "features: opcodes", "cases", "undefined: opcodes", "cases"}}
-	total := make([]TableRow, len(emutest.Kinds()))
 	cells := func(row TableRow) []string {
 		return []string{terminal.Number(row.Opcodes), terminal.Number(int(row.Cases))}
 	}
 	for _, class := range emutest.Classes() {
 		line := []string{ClassName(class)}
-		for i, kind := range emutest.Kinds() {
-			row := run.Row(class, kind)
-			total[i].Opcodes, total[i].Cases = total[i].Opcodes+row.Opcodes, total[i].Cases+row.Cases
-			line = append(line, cells(row)...)
+		for _, kind := range emutest.Kinds() {
+			line = append(line, cells(run.Row(class, kind))...)
 		}
 		rows = append(rows, line)
 	}
-	return terminal.Table(append(rows, slices.Concat([]string{"total"}, cells(total[0]), cells(total[1]), cells(total[2]))), 1)
+	total := []string{"total"}
+	for _, kind := range emutest.Kinds() {
+		total = append(total, cells(run.Total(kind))...)
+	}
+	return terminal.Table(append(rows, total), 1)
+}
+
+// Total sums up the table for one kind. An opcode that is in several classes counts once.
+func (run *Run) Total(kind emutest.Kind) TableRow {
+	total, opcodes := TableRow{Kind: kind}, map[Opcode]bool{}
+	for _, class := range emutest.Classes() {
+		total.Cases += run.Row(class, kind).Cases
+	}
+	for i := range run.Findings {
+		for _, opcode := range run.Findings[i].Opcodes {
+			if run.Findings[i].Kind == kind {
+				opcodes[opcode] = true
+			}
+		}
+	}
+	total.Opcodes = len(opcodes)
+	return total
 }
 
 // Row returns one entry of the run's table.

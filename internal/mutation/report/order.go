@@ -10,8 +10,8 @@ import (
 	"goldrun/internal/mutation"
 )
 
-// WeakestFirst returns the indexes of the functions by rising score. Of equals, the one with more
-// undetected mutants comes first; those with nothing to score come last.
+// WeakestFirst returns the indexes of the functions with the most undetected mutants first. Of equals, the one
+// with the lower score comes first; those with nothing to score come last.
 func (r *Report) WeakestFirst() []int {
 	order := make([]int, len(r.Functions))
 	for i := range order {
@@ -21,8 +21,8 @@ func (r *Report) WeakestFirst() []int {
 		a, b := &r.Functions[x].Summary, &r.Functions[y].Summary
 		return cmp.Or(
 			cmp.Compare(min(b.Scored(), 1), min(a.Scored(), 1)),
-			cmp.Compare(a.Score, b.Score),
-			cmp.Compare(b.Undetected(), a.Undetected()))
+			cmp.Compare(b.Undetected(), a.Undetected()),
+			cmp.Compare(a.Score, b.Score))
 	})
 	return order
 }

@@ -177,6 +177,7 @@ function paged(container, items, render, pageSize) {
  * @property {(item: T) => Child} cell
  * @property {string} [width]
  * @property {boolean} [numeric]
+ * @property {'tablet' | 'desktop'} [from] the narrowest screen that has room for it
  * @property {(a: T, b: T) => number} [order] makes the column sortable
  */
 
@@ -192,9 +193,11 @@ function dataTable(columns, items, {pageSize = 100, empty = 'Nothing matches.'} 
   if (!items.length) return el('p', 'card empty', empty);
   const body = el('tbody');
   const footer = el('div');
+  /** @type {(column: Column<T>) => string} */
+  const styleOf = ({numeric, from}) => [numeric && 'number', from && `from-${from}`].filter(Boolean).join(' ');
   /** @type {(item: T) => HTMLElement} */
   const rowOf = item => {
-    const row = el('tr', '', columns.map(column => el('td', column.numeric ? 'number' : '', column.cell(item))));
+    const row = el('tr', '', columns.map(column => el('td', styleOf(column), column.cell(item))));
     const link = row.querySelector('a');
     if (!link) return row;
     link.classList.add('step');
@@ -210,14 +213,14 @@ function dataTable(columns, items, {pageSize = 100, empty = 'Nothing matches.'} 
     fill(footer, paged(body, rows, rowOf, pageSize));
   };
   /** @type {HTMLElement[]} */
-  const headers = columns.map(({title, width, numeric, order}, index) => {
+  const headers = columns.map(({title, width, order}, index) => {
     const sort = () => {
       const descending = headers[index].ariaSort === 'ascending';
       for (const header of headers) header.removeAttribute('aria-sort');
       headers[index].ariaSort = descending ? 'descending' : 'ascending';
       if (order) show([...items].sort(descending ? (a, b) => order(b, a) : order));
     };
-    return el('th', {scope: 'col', class: numeric && 'number', style: width && `width:${width}`}, order ? el('button', {onclick: sort}, title) : title);
+    return el('th', {scope: 'col', class: styleOf(columns[index]), style: width && `width:${width}`}, order ? el('button', {onclick: sort}, title) : title);
   });
   show(items);
   const table = el('table', columns.some(column => column.width) ? 'fixed' : '', el('thead', '', el('tr', '', headers)), body);

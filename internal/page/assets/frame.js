@@ -109,18 +109,29 @@ function startSite(site) {
     },
   });
 
+  /** @type {Map<string, {view: View, top: number, focused: Element | null}>} the latest views as they were left, by address */
+  const left = new Map();
+  const mostLeft = 8;
+  let shownAt = '';
   const show = () => {
     const route = currentRoute();
+    const [from, first] = [shownAt, !view];
+    shownAt = linkTo(route.path, Object.fromEntries(route.query));
     if (document.activeElement !== search) search.value = route.query.get('q') ?? '';
     if (view?.follow?.(route)) return;
-    const first = !view;
-    const {element, tab} = view = site.open(route);
+    const earlier = left.get(shownAt);
+    left.delete(shownAt);
+    if (view?.tab !== undefined) left.set(from, {view, top: scrollY, focused: document.activeElement});
+    for (const address of [...left.keys()].slice(0, -mostLeft)) left.delete(address);
+    const {element, tab} = view = earlier?.view ?? site.open(route);
     fill(stage, element);
     site.tabs.forEach(([path], index) => { tabs[index].ariaCurrent = path === tab ? 'page' : null; });
-    scrollTo(0, 0);
-    if (!first && document.activeElement === document.body) stage.focus({preventScroll: true});
-    view.follow?.(route);
+    scrollTo(0, earlier?.top ?? 0);
+    const focused = earlier && element.contains(earlier.focused) ? /** @type {HTMLElement} */ (earlier.focused) : stage;
+    if (!first && document.activeElement === document.body) focused.focus({preventScroll: true});
+    if (!earlier) view.follow?.(route);
   };
+  history.scrollRestoration = 'manual';
 
   /** @type {Record<string, () => void>} */
   const keys = {'/': () => search.select(), '?': () => help.showModal(), t: () => setTheme(true), j: () => stepFocus(1), k: () => stepFocus(-1)};

@@ -13,26 +13,54 @@
  * @property {(item: T) => string} groupOf
  * @property {(query: URLSearchParams) => Menu[]} menus those without choices are left out
  * @property {(query: URLSearchParams) => T[]} matching applies the search and the menus
- * @property {(items: T[]) => HTMLElement} table
+ * @property {(items: T[], list: string) => HTMLElement} table its links pass the list on, for walkThrough
  */
+
+/**
+ * @template T
+ * @param {ListOptions<T>} options
+ * @param {URLSearchParams} query
+ * @returns {{chosen: string[], byGroup: Map<string, T[]>, items: T[]}}
+ */
+function applyFilters({groupName, groups, groupOf, matching}, query) {
+  const chosen = (query.get(groupName) ?? '').split(',').filter(Boolean);
+  const byGroup = groupBy(matching(query), groupOf);
+  return {chosen, byGroup, items: groups.flatMap(({value}) => !chosen.length || chosen.includes(value) ? byGroup.get(value) ?? [] : [])};
+}
+
+/**
+ * Where a thing stands in the filtered list that it was opened from.
+ * @template T
+ * @param {ListOptions<T>} options
+ * @param {string} list that list's query, or ""
+ * @param {T} item
+ * @returns {{previous?: T, next?: T, place: HTMLElement} | undefined}
+ */
+function walkThrough(options, list, item) {
+  const items = list ? applyFilters(options, new URLSearchParams(list)).items : [];
+  const index = items.indexOf(item);
+  if (index < 0) return undefined;
+  const place = el('a', {class: 'link place', href: `#/${options.path}?${list}`, title: 'Back to the list'}, `${number(index + 1)} of ${number(items.length)}`);
+  return {previous: items[index - 1], next: items[index + 1], place};
+}
 
 /**
  * @template T
  * @param {ListOptions<T>} options
  * @returns {View}
  */
-function filteredList({path, title, size, groupName, groups, groupOf, menus, matching, table}) {
+function filteredList(options) {
+  const {path, title, size, groupName, groups, menus, table} = options;
   const filters = el('div', 'row');
   const total = el('p', {class: 'muted', role: 'status'});
   const results = el('div');
   return {
     element: el('div', 'column tight', el('section', 'section', el('header', '', el('h1', '', title), total), filters), results),
     tab: path,
+    keys: {n: () => results.querySelector('a')?.click()},
     follow({path: [asked], query}) {
       if (asked !== path) return false;
-      const chosen = (query.get(groupName) ?? '').split(',').filter(Boolean);
-      const byGroup = groupBy(matching(query), groupOf);
-      const items = groups.flatMap(({value}) => !chosen.length || chosen.includes(value) ? byGroup.get(value) ?? [] : []);
+      const {chosen, byGroup, items} = applyFilters(options, query);
 
       const focused = [...filters.children].findIndex(child => child === document.activeElement);
       fill(filters,
@@ -46,7 +74,7 @@ function filteredList({path, title, size, groupName, groups, groupOf, menus, mat
       /** @type {HTMLElement | undefined} */ (filters.children[focused])?.focus();
 
       total.textContent = `${number(items.length)} of ${number(size)}`;
-      fill(results, table(items));
+      fill(results, table(items, String(query)));
       return true;
     },
   };

@@ -39,7 +39,7 @@ func Start(t testing.TB) *Browser {
 	ctx, cancel = chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
 		switch event := event.(type) {
 		case *runtime.EventExceptionThrown:
-			t.Errorf("the page throws %v", event.ExceptionDetails)
+			t.Errorf("the page throws %+v", event.ExceptionDetails.Exception)
 		case *network.EventRequestWillBeSent:
 			if url := event.Request.URL; event.Type != network.ResourceTypeDocument && !strings.HasPrefix(url, "data:") {
 				t.Errorf("the page asks for %s", url)
@@ -126,3 +126,21 @@ func (b *Browser) Prefer(scheme string) {
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 	b.check(err)
 }
+
+// Resize gives the page a screen of another size.
+func (b *Browser) Resize(width, height int64) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: width, Height: height, DeviceScaleFactor: 1})
+	b.check(err)
+}
+
+// AtEachWidth runs a check on a phone, a tablet and a desktop, and ends on the last.
+func (b *Browser) AtEachWidth(check func()) {
+	for _, width := range []int64{390, 1024, 1440} {
+		b.Resize(width, 800)
+		check()
+	}
+}
+
+// Overflow is an expression for how many pixels wider than the screen the page, or any table in it, is.
+const Overflow = `Math.max(...[document.documentElement, ...all('.scrolls:has(.fixed)')].map(e => e.scrollWidth - e.clientWidth))`

@@ -32,7 +32,7 @@ func sample() *report.Report {
 	return &report.Report{Format: report.Format, Runs: []report.Run{
 		{
 			Emulator: report.Side{Name: "one", Command: "one -cpu max"}, Reference: cpu, Arch: "amd64", Tested: tested, Findings: []report.Finding{wrongFlag, crash},
-			Table: []report.TableRow{{Class: emutest.Flags, Kind: emutest.Defect, Opcodes: 1, Cases: 40}, {Class: emutest.Crash, Kind: emutest.Undefined, Opcodes: 1, Cases: 7}},
+			Table: []report.TableRow{{Class: emutest.Flags, Kind: emutest.Defect, Opcodes: 1, Cases: 40}, {Class: emutest.Memory, Kind: emutest.Defect, Opcodes: 1, Cases: 2}, {Class: emutest.Crash, Kind: emutest.Undefined, Opcodes: 1, Cases: 7}},
 		},
 		{Emulator: report.Side{Name: markup}, Reference: cpu, Arch: "amd64", Tested: tested, Findings: []report.Finding{wrongFlag}},
 		{Emulator: report.Side{Name: "three"}, Reference: cpu, Arch: "arm", Tested: []report.Tested{{Opcode: report.Opcode{Mnemonic: "adc", Opcode: "ADC T1"}}}},
@@ -44,7 +44,8 @@ func TestPage(t *testing.T) {
 	b.Open(func(w io.Writer) error { return Write(w, sample()) }, "")
 
 	const row = `all('.table-two tr').filter(row => /[1-9]/.test(row.cells[2]?.textContent) && row.closest('tbody')).map(row => [...row.cells].map(cell => cell.textContent))`
-	b.Want(row, "CPU flags,1,40,0,0,0,0")
+	b.Want(row+"[0]", "CPU flags,1,40,0,0,0,0")
+	b.Want(`all('tfoot td').slice(0, 2).map(cell => cell.textContent)`, "1,42")
 	b.Eval(`all('[aria-pressed]')[2].click()`)
 	b.Want(row, "Crash,1,7,0,0,0,0")
 
@@ -68,4 +69,20 @@ func TestPage(t *testing.T) {
 	b.Go("#/findings?run=0&opcode=vex+0f3a+0b")
 	b.WantText("[role=status]", "1 of 3")
 	b.Want(`all('img').length + ' ' + window.broken`, "0 undefined")
+	for search, want := range map[string]string{"CPU+flags": "2", "e2+78+f3": "2", "e278f3": "2", "78+e2": "0", "78e2": "0", "278f": "0"} {
+		b.Go("#/findings?q=" + search)
+		b.WantText("[role=status]", want+" of 3")
+	}
+	b.Go("#/findings?kind=defect")
+	b.Eval(`document.activeElement.blur()`)
+	b.Press("nn")
+	b.Want(`location.hash + ' ' + all('.place')[0].textContent`, "#/finding/1/aaaa?list=kind%3Ddefect 2 of 2")
+
+	b.AtEachWidth(func() {
+		for _, fragment := range []string{"#/findings", "#/map", "#/finding/0/aaaa"} {
+			b.Go(fragment)
+			b.Want(pagetest.Overflow, "0")
+		}
+		b.Want(`all('.states mark').every(mark => mark.getBoundingClientRect().right < innerWidth)`, "true")
+	})
 }

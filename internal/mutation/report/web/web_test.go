@@ -19,6 +19,7 @@ func TestPage(t *testing.T) {
 	b := pagetest.Start(t)
 	for _, check := range []func(*testing.T, *pagetest.Browser){
 		overview, functionView, graph, fallbackToDisassembly, searchAndFilters, keyboard, themes, textStaysText, fiftyThousandMutants,
+		backToTheSamePlace, walkThroughAList, largeGraph, narrowScreens,
 	} {
 		check(t, b)
 	}
@@ -35,14 +36,16 @@ func overview(t *testing.T, b *pagetest.Browser) {
 	b.WantText(".verdicts", "2killed(1 by a crash)", "3survived")
 	b.Want(`all('tbody .named > :first-child').map(e => e.textContent.slice(0, 8))`, "fn_0x300,clamp,=1+1</sc")
 	b.WantText(".suggestion", "if (x < limit)", "< behaves as <=", "Needs a new input", "Needs a new assertion", "Needs a test that gets here")
-	b.Want(`all('.chart .curve').length`, "9")
+	b.Want(`all('.chart:not(.comparison) .curve').length`, "9")
+	b.Want(`new Set(all('.chart').map(chart => [...chart.querySelectorAll('.tick')].map(e => e.textContent).join())).size`, "1")
+	b.WantText(".comparison", "levels off at 25.0% after 6 of 10 cases")
 	b.WantText(".killing-cases", "3 cases of 14", "2, 6")
 	b.WantText("main", "The C library", "--function puts", "this is a guess")
 
-	b.Eval(`all('.chart svg')[0].focus()`)
-	b.WantText(".chart:first-child", "after 10 cases", "Score25.0%")
+	b.Eval(`all('.chart svg')[1].focus()`)
+	b.WantText(".comparison + .chart", "after 10 cases", "Score25.0%")
 	b.Eval(`document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key: 'Home'}))`)
-	b.WantText(".chart:first-child", "after 1 case", "Score0.0%")
+	b.WantText(".comparison + .chart", "after 1 case", "Score0.0%")
 }
 
 func functionView(t *testing.T, b *pagetest.Browser) {
@@ -95,6 +98,7 @@ func searchAndFilters(t *testing.T, b *pagetest.Browser) {
 	b.Want("location.hash", "#/mutants?status=survived")
 	for query, want := range map[string]string{
 		"q=CLAMP+behaves": "4", "q=return+limit": "1", "class=OPTR": "5", "only=assertion": "1", "test=0": "4", "q=zzz": "0", "only=toString": "10",
+		"function=1": "2",
 	} {
 		b.Go("#/mutants?" + query)
 		b.Want(`all('[role=status]')[0].textContent`, want+" of 10")
@@ -104,7 +108,8 @@ func searchAndFilters(t *testing.T, b *pagetest.Browser) {
 func keyboard(t *testing.T, b *pagetest.Browser) {
 	openSample(t, b, "")
 	b.Press("/clamp.c:5\r\r")
-	b.Want("location.hash", "#/mutant/"+reporttest.ID(2))
+	b.Want("location.hash", "#/mutant/"+reporttest.ID(2)+"?list=q%3Dclamp.c%253A5")
+	b.Go("#/mutant/" + reporttest.ID(2))
 	b.Press("p")
 	b.Want("location.hash", "#/mutant/"+reporttest.ID(0))
 	b.Press("jj\r")
@@ -150,6 +155,68 @@ func fiftyThousandMutants(_ *testing.T, b *pagetest.Browser) {
 		b.Go(fragment + "?view=graph")
 		b.Want(overlaps+" + ' ' + "+crossings, "0 0")
 	}
+}
+
+func backToTheSamePlace(_ *testing.T, b *pagetest.Browser) {
+	open(b, reporttest.Large(20_000), report.View{}, "#/mutants")
+	const place = `all('tbody tr').length + ' ' + scrollY + ' ' + all('[aria-sort]').map(e => e.textContent)`
+	for _, fragment := range []string{"#/mutants", "#/"} {
+		b.Go(fragment)
+		b.Eval(`(all('th button')[1]?.click(), all('.more button')[0].click(), all('tbody tr').at(-4).scrollIntoView())`)
+		before := b.Eval(place)
+		b.Eval(`all('tbody:has(.named) tr a.step').at(-4).click()`)
+		b.Want(`all('.inspector').length`, "1")
+		b.Eval(`await new Promise(done => (addEventListener('hashchange', done, {once: true}), history.back()))`)
+		b.Want(place+" + (scrollY > 0)", before+"true")
+	}
+}
+
+func walkThroughAList(t *testing.T, b *pagetest.Browser) {
+	openSample(t, b, "")
+	b.Eval(`all('tr').find(row => row.textContent.startsWith('clamp')).querySelector('.listed').click()`)
+	b.Want("location.hash", "#/mutants?function=0")
+	b.Go("#/mutants?status=killed")
+	b.Press("n")
+	b.WantText(".function-bar .place", "1 of 2")
+	b.Press("ngn")
+	b.WantText(".function-bar .place", "2 of 2")
+	b.WantText(".inspector .badge", "Killed")
+}
+
+func largeGraph(_ *testing.T, b *pagetest.Browser) {
+	open(b, reporttest.Large(50_000), report.View{}, "#/function/0?view=graph")
+	const pane, middle = `all('.pane-body')[0]`, `(p => ((p.scrollTop + p.clientHeight / 2) / p.scrollHeight).toFixed(2))(all('.pane-body')[0])`
+	b.Eval(pane + `.scrollTop = ` + pane + `.scrollHeight * 0.6`)
+	before := b.Eval(middle)
+	b.Press("++")
+	b.Want(middle, before)
+	b.Press("0")
+	b.Want(`(p => p.scrollHeight - p.clientHeight + p.scrollWidth - p.clientWidth)(`+pane+`)`, "0")
+	b.Want(`all('.far .red .block-frame').slice(0, 1).map(e => getComputedStyle(e).strokeWidth + ' ' + getComputedStyle(e).vectorEffect)`, "3px non-scaling-stroke")
+	start := b.Eval(`all('.block-title')[40].textContent.split(' ')[0].slice(2)`)
+	b.Eval(`all('.block-body')[40].dispatchEvent(new MouseEvent('click', {bubbles: true}))`)
+	b.Want(`all('.disassembly .related .gutter')[0].textContent`, start)
+	b.Want(inSight(".disassembly .related"), "true")
+}
+
+func inSight(selector string) string {
+	return `(e => (box => e.contains(document.elementFromPoint(box.left + 8, box.top + 8)))(e.getBoundingClientRect()))(all('` + selector + `')[0])`
+}
+
+func narrowScreens(t *testing.T, b *pagetest.Browser) {
+	r, view := reporttest.Sample(t)
+	r.Functions[1].Name = "stbsp_real_to_text"
+	open(b, r, view, "")
+	b.AtEachWidth(func() {
+		b.Go("#/")
+		b.Want(`all('tbody .named > :first-child').filter(e => e.clientWidth < 30 || e.scrollWidth > e.clientWidth).length`, "0")
+		for _, fragment := range []string{"#/mutants", "#/function/0?view=graph", "#/function/0"} {
+			b.Go(fragment)
+			b.Want(pagetest.Overflow, "0")
+		}
+		b.Eval(`(row => (row.scrollIntoView({block: 'end'}), row.click()))(all('.disassembly a.code-row').at(-1))`)
+		b.Want(inSight(".inspector h2"), "true")
+	})
 }
 
 func BenchmarkWrite(b *testing.B) {

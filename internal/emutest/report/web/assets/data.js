@@ -36,8 +36,8 @@ const className = (report, name) => capital(report.classes.find(each => each.cla
 /** @type {(run: Run) => string} */
 const runName = run => `${run.label}, ${run.arch}`;
 
-/** @type {(finding: Finding) => string} */
-const findingLink = ({run, id}) => linkTo(['finding', run.index, id]);
+/** @type {(finding: Finding, list?: string) => string} */
+const findingLink = ({run, id}, list) => linkTo(['finding', run.index, id], {list});
 
 /** @type {(finding: Finding) => HTMLElement} */
 const kindBadge = ({kind}) => badge(kinds[kind].label, kinds[kind].tone);

@@ -34,20 +34,22 @@ function digits(field, other) {
  * @returns {HTMLElement}
  */
 function stateTable({before, reference, emulated, deviating, run}) {
+  const titles = ['Before', `After, on ${run.referenceLabel}`, `After, in ${run.label}`];
+  /** @type {(...values: Child[]) => HTMLElement[]} a phone shows them one below the other, each with its title */
+  const cells = (...values) => values.map((value, index) => el('td', {class: ['', 'green', 'red'][index], 'data-title': ['Before', 'Reference', 'Emulator'][index]}, value));
   const rows = (before ?? []).map((field, index) => {
     const [wanted, got] = [reference.state?.[index], emulated.state?.[index]];
     if (isMemory(field) && !/[^0]/.test(field.value + (wanted?.value ?? '') + (got?.value ?? ''))) return undefined;
     return el('tr', deviating.includes(field.name) ? 'deviates' : '', el('th', {scope: 'row'}, field.name),
-      el('td', '', digits(field, undefined)), el('td', 'green', digits(wanted, got)), el('td', 'red', digits(got, wanted)));
+      cells(digits(field, undefined), digits(wanted, got), digits(got, wanted)));
   });
   /** @type {(after: After, other: After) => Leaf} */
   const ending = (after, other) => after.ending === other.ending ? after.ending : el('mark', '', after.ending);
-  const titles = ['', 'Before', `After, on ${run.referenceLabel}`, `After, in ${run.label}`];
   return el('div', 'card scrolls', el('table', 'states fixed',
-    el('thead', '', el('tr', '', titles.map(title => el('th', {scope: 'col'}, title)))),
+    el('thead', '', el('tr', '', ['', ...titles].map(title => el('th', {scope: 'col'}, title)))),
     el('tbody', 'mono',
-      el('tr', deviating.length ? '' : 'deviates', el('th', {scope: 'row'}, 'ending'), el('td'),
-        el('td', 'green', ending(reference, emulated)), el('td', 'red', ending(emulated, reference))),
+      el('tr', deviating.length ? '' : 'deviates', el('th', {scope: 'row'}, 'ending'),
+        cells('', ending(reference, emulated), ending(emulated, reference))),
       rows)));
 }
 
@@ -109,9 +111,10 @@ function reproducer({run, reproducer: program, executable = program, bytes, sour
 /**
  * @param {Results} report
  * @param {Finding} finding
+ * @param {string} list
  * @returns {View}
  */
-function findingView(report, finding) {
+function findingView(report, finding, list) {
   const {run, reference, emulated} = finding;
   const mostFields = 4;
   const bits = (reference.state ?? []).flatMap((wanted, index) => {
@@ -119,14 +122,15 @@ function findingView(report, finding) {
     return got && got.value !== wanted.value && finding.deviating.includes(wanted.name) ? [{wanted, got}] : [];
   });
   const elsewhere = report.runs.flatMap(other => other === run ? [] : other.findings.filter(({id}) => id === finding.id));
-  const [previous, next] = [-1, 1].map(step => run.findings[run.findings.indexOf(finding) + step]);
+  const walk = walkThrough(findingList(report), list, finding);
+  const [previous, next] = walk ? [walk.previous, walk.next] : [-1, 1].map(step => run.findings[run.findings.indexOf(finding) + step]);
   /** @type {(other: Finding | undefined) => () => void} */
-  const go = other => () => other && location.replace(findingLink(other));
+  const go = other => () => other && location.replace(findingLink(other, list));
   const element = el('div', 'column',
     el('section', 'section',
       el('div', 'row', kindBadge(finding), finding.known && badge('In the baseline', 'grey'),
         finding.status === 'regressed' && badge('Regressed', 'red'), finding.status === 'newly_seen' && badge('Newly seen', 'amber'),
-        el('span', 'muted', kinds[finding.kind].meaning), el('span', 'push'),
+        el('span', 'muted', kinds[finding.kind].meaning), el('span', 'push'), walk?.place,
         previous && el('button', {class: 'button', title: 'Previous finding (p)', 'aria-label': 'Previous finding', onclick: go(previous)}, '←'),
         next && el('button', {class: 'button', title: 'Next finding (n)', onclick: go(next)}, 'Next →')),
       el('h1', '', finding.title),
@@ -134,7 +138,7 @@ function findingView(report, finding) {
         ['Instruction', el('code', 'strong', finding.instruction)],
         ['Bytes', el('code', '', spacedBytes(finding.bytes))],
         ['Emulator', runName(run)],
-        ['Class', (finding.classes ?? [finding.class]).map(name => className(report, name)).join(', ')],
+        ['Class', classesOf(finding).map(name => className(report, name)).join(', ')],
         ['Last words', emulated.message && el('code', '', emulated.message)],
         ['Finding', [el('code', '', finding.id), `, ${count(finding.cases, 'case')}${finding.minimised ? '' : ', not minimised'}`]],
         ['Affects', finding.mnemonics.length > 1 && el('code', '', finding.mnemonics.join(' '))],

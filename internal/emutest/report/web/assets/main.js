@@ -12,13 +12,13 @@ function main(report) {
     searchPath: 'findings',
     searchHint: 'Search findings, mnemonics, bytes',
     keyHelp: [['n p', 'Next and previous finding']],
-    open({path}) {
+    open({path, query}) {
       const [view, run, id] = path;
       if (view === '') return overview(report);
       if (view === 'map') return opcodeMap(report);
-      if (view === 'findings') return findingList(report);
+      if (view === 'findings') return filteredList(findingList(report));
       const finding = report.runs[Number(run)]?.findings.find(each => each.id === id);
-      return finding ? findingView(report, finding) : notFound(`This report has no ${view} ${path.at(-1)}.`);
+      return finding ? findingView(report, finding, query.get('list') ?? '') : notFound(`This report has no ${view} ${path.at(-1)}.`);
     },
   });
 }

@@ -45,6 +45,10 @@ function runCard(run) {
     remarks.map(text => text && el('p', 'notice grey', text)));
 }
 
+/** @type {(run: Run, kind: Kind) => number} one opcode may be in several classes */
+const distinctOpcodes = (run, kind) =>
+  new Set(run.findings.flatMap(finding => finding.kind === kind ? finding.opcodes.map(each => JSON.stringify(each)) : [])).size;
+
 /**
  * @param {Results} report
  * @returns {HTMLElement}
@@ -56,7 +60,8 @@ function tableTwo(report) {
     buttons.forEach((button, index) => { button.ariaPressed = String(kindOrder[index] === kind); });
     /** @type {(run: Run, name: string) => HTMLElement[]} one class, or all of them */
     const cells = (run, name) => /** @type {const} */ (['opcodes', 'cases']).map(measure => {
-      const total = run.table.filter(row => row.kind === kind && (!name || row.class === name)).reduce((sum, row) => sum + row[measure], 0);
+      const sum = run.table.filter(row => row.kind === kind && (!name || row.class === name)).reduce((so, row) => so + row[measure], 0);
+      const total = name || measure === 'cases' ? sum : distinctOpcodes(run, kind);
       const link = el('a', {href: linkTo(['findings'], {run: String(run.index), kind, class: name}), class: measure === 'opcodes' && `toned strong ${kinds[kind].tone}`}, number(total));
       return el('td', `number ${measure}`, total ? link : el('span', 'muted', '0'));
     });
@@ -65,7 +70,7 @@ function tableTwo(report) {
         el('tr', '', el('th', {rowspan: 2, scope: 'col'}, 'What differs'), report.runs.map(run => el('th', {colspan: 2, scope: 'colgroup', class: 'number opcodes run-name'}, runName(run)))),
         el('tr', '', report.runs.map(() => [el('th', {scope: 'col', class: 'number opcodes'}, 'Opcodes'), el('th', {scope: 'col', class: 'number'}, 'Cases')]))),
       el('tbody', '', report.classes.map(each => el('tr', '', el('th', {scope: 'row'}, capital(each.name)), report.runs.map(run => cells(run, each.class))))),
-      el('tfoot', '', el('tr', '', el('th', {scope: 'row'}, 'Total'), report.runs.map(run => cells(run, ''))))));
+      el('tfoot', '', el('tr', '', el('th', {scope: 'row', title: 'An opcode that is in several classes counts once'}, 'Total'), report.runs.map(run => cells(run, ''))))));
   };
   const buttons = kindOrder.map(kind => el('button', {class: `button small ${kinds[kind].tone}`, onclick: () => show(kind)}, el('span', 'dot'), kinds[kind].label));
   show('defect');

@@ -7,12 +7,16 @@
 function curvesSection({data}) {
   const {curves, killing_cases: killing} = data;
   if (!curves) return undefined;
+  const last = Math.max(...curves.map(curve => curve.cases));
   const charts = el('div', 'charts');
   /** @type {(logarithmic: boolean) => void} */
-  const draw = logarithmic => fill(charts, curves.map((curve, index) =>
-    curveChart(curve, logarithmic, index === curves.length - 1 && index % 2 === 0, killing ? 'case' : 'test')));
+  const draw = logarithmic => {
+    const axis = {last, logarithmic, unit: killing ? 'case' : 'test'};
+    const sets = curves.filter(curve => curve.test);
+    fill(charts, sets.length > 1 && comparisonChart(sets, axis), curves.map((curve, index) => curveChart(curve, axis, index === curves.length - 1 && index % 2 === 0)));
+  };
   // Where nearly all the growth comes early, a linear axis would show a wall.
-  const early = curves.some(({cases, points}) => cases >= 100 && points[points.length >> 1].cases < cases / 10);
+  const early = last >= 100 && curves.some(({points}) => points[points.length >> 1].cases < last / 10);
   draw(early);
   const lists = [...groupBy(killing ?? [], entry => entry.test)].map(([test, entries]) =>
     /** @type {[string, Child]} */ ([test, el('code', '', entries.map(entry => entry.case).join(', '))]));
@@ -35,25 +39,65 @@ function axisTicks(last, logarithmic) {
   return ticks;
 }
 
+/** @typedef {{last: number, logarithmic: boolean, unit: string}} Axis all charts have the same, so that they can be compared */
+
+/** @type {(curve: Curve) => Point} where the score has reached its last value */
+const levelled = ({points}) => points.find(({score}) => score === points[points.length - 1].score) ?? points[0];
+
 /**
- * @param {Curve} curve
- * @param {boolean} logarithmic
+ * @param {Axis} axis
  * @param {boolean} wide
- * @param {string} unit
- * @returns {HTMLElement}
+ * @returns {{width: number, viewBox: string, x: (cases: number) => number, y: (percent: number) => number, grid: SVGElement[],
+ *   path: (curve: Curve, key: keyof Point) => string}}
  */
-function curveChart({test, cases, points}, logarithmic, wide, unit) {
+function chartFrame({last, logarithmic}, wide) {
   const box = {width: wide && innerWidth > 1000 ? 1140 : Math.min(540, innerWidth - 60), height: 230, left: 42, right: 22, top: 10, bottom: 26};
   const scale = logarithmic ? Math.log : (/** @type {number} */ value) => value - 1;
   /** @type {(value: number) => number} */
-  const x = value => box.left + (box.width - box.left - box.right) * (cases > 1 ? scale(value) / scale(cases) : 1);
+  const x = value => box.left + (box.width - box.left - box.right) * (last > 1 ? scale(value) / scale(last) : 1);
   /** @type {(value: number) => number} */
   const y = value => box.height - box.bottom - (box.height - box.top - box.bottom) * value / 100;
+  const grid = [
+    ...[0, 25, 50, 75, 100].flatMap(level => [
+      svg('path', {class: 'grid', d: `M${box.left} ${y(level)}H${box.width - box.right}`}),
+      svg('text', {x: box.left - 8, y: y(level) + 4, 'text-anchor': 'end'}, level + '%')]),
+    ...axisTicks(last, logarithmic).map(tick => svg('text', {class: 'tick', x: x(tick), y: box.height - 7, 'text-anchor': 'middle'}, number(tick))),
+  ];
+  /** @type {(curve: Curve, key: keyof Point) => string} */
+  const path = ({points}, key) => `M${box.left} ${y(points[0].cases === 1 ? points[0][key] : 0)}` +
+    points.map(point => `H${x(point.cases).toFixed(1)}V${y(point[key]).toFixed(1)}`).join('');
+  return {width: box.width, viewBox: `0 0 ${box.width} ${box.height}`, x, y, grid, path};
+}
 
-  const lines = metrics.map(({key, tone}) => svg('path', {
-    class: `curve ${tone} ${key}`,
-    d: `M${box.left} ${y(points[0].cases === 1 ? points[0][key] : 0)}` + points.map(point => `H${x(point.cases).toFixed(1)}V${y(point[key]).toFixed(1)}`).join(''),
-  }));
+/**
+ * The scores of several test sets in one picture.
+ * @param {Curve[]} sets
+ * @param {Axis} axis
+ * @returns {HTMLElement}
+ */
+function comparisonChart(sets, axis) {
+  const {viewBox, x, y, grid, path} = chartFrame(axis, true);
+  const tones = ['green', 'blue', 'amber', 'violet', 'red', 'grey'];
+  const shown = sets.slice(0, tones.length).map((curve, index) => ({curve, tone: tones[index], end: levelled(curve)}));
+  return el('figure', 'card padded chart wide comparison',
+    el('figcaption', 'strong', shown.length < sets.length ? `The scores of the first ${shown.length} test sets` : 'The score of each test set'),
+    svg('svg', {viewBox, role: 'img', 'aria-label': 'The score of each test set'}, grid, shown.map(({curve, tone, end}) => svg('g', tone,
+      svg('path', {class: 'curve score', d: path(curve, 'score')}), svg('path', {class: 'levelled', d: `M${x(end.cases)} ${y(0)}V${y(end.score)}`}),
+      svg('circle', {class: 'marker', cx: x(end.cases), cy: y(end.score), r: 5})))),
+    el('div', 'legend', shown.map(({curve, tone, end}) => el('span', 'wrap', el('span', `dot ${tone}`), el('strong', '', curve.test),
+      `levels off at ${percent(end.score)} after ${number(end.cases)} of ${count(curve.cases, axis.unit)}`))));
+}
+
+/**
+ * @param {Curve} curve
+ * @param {Axis} axis
+ * @param {boolean} wide
+ * @returns {HTMLElement}
+ */
+function curveChart(curve, axis, wide) {
+  const [{test, points}, {unit}] = [curve, axis];
+  const {width: fullWidth, viewBox, x, y, grid, path} = chartFrame(axis, wide);
+  const lines = metrics.map(({key, tone}) => svg('path', {class: `curve ${tone} ${key}`, d: path(curve, key)}));
   const cursor = svg('g');
   const readout = el('div', {class: 'legend', 'aria-live': 'polite'});
   let shown = 0;
@@ -69,10 +113,10 @@ function curveChart({test, cases, points}, logarithmic, wide, unit) {
   const after = el('span', 'muted');
   const name = test ?? 'All tests, in order';
   const picture = svg('svg', {
-    viewBox: `0 0 ${box.width} ${box.height}`, tabindex: 0, role: 'img', 'aria-label': `${name}: the metrics by ${unit}; the arrow keys move along them`,
+    viewBox, tabindex: 0, role: 'img', 'aria-label': `${name}: the metrics by ${unit}; the arrow keys move along them`,
     onpointermove(/** @type {PointerEvent} */ event) {
       const {left, width} = picture.getBoundingClientRect();
-      show(points.findLastIndex(point => x(point.cases) <= (event.clientX - left) * box.width / width));
+      show(points.findLastIndex(point => x(point.cases) <= (event.clientX - left) * fullWidth / width));
     },
     onpointerleave: () => show(Infinity),
     onkeydown(/** @type {KeyboardEvent} */ event) {
@@ -82,11 +126,8 @@ function curveChart({test, cases, points}, logarithmic, wide, unit) {
       show(index);
     },
   },
-  [0, 25, 50, 75, 100].map(level => [
-    svg('path', {class: 'grid', d: `M${box.left} ${y(level)}H${box.width - box.right}`}),
-    svg('text', {x: box.left - 8, y: y(level) + 4, 'text-anchor': 'end'}, level + '%')]),
-  axisTicks(cases, logarithmic).map(tick => svg('text', {x: x(tick), y: box.height - 7, 'text-anchor': 'middle'}, number(tick))),
-  lines, cursor);
+  grid, lines, cursor);
   show(Infinity);
-  return el('figure', `card padded chart ${wide ? 'wide' : ''}`, el('figcaption', 'named', clipped(name, 'strong'), after), picture, readout);
+  return el('figure', `card padded chart ${wide ? 'wide' : ''}`, el('figcaption', 'named', clipped(name, 'strong'), after), picture, readout,
+    el('p', 'muted', `The score levels off after ${count(levelled(curve).cases, unit)}.`));
 }

@@ -25,26 +25,41 @@ function functionView(campaign, routine, view) {
   const inspector = el('aside', {class: 'inspector', 'aria-label': 'Mutant'});
   const [codeTab, graphTab] = ['Code', 'Graph'].map((title, index) => el('a', {'aria-current': !!view === !!index && 'page'}, title));
 
-  /** @type {(direction: number) => void} goes on to the next function after the last of this one */
-  const stepUndetected = direction => {
+  let list = '';
+  /** @type {ReturnType<typeof walkThrough<Mutant>>} */
+  let walk;
+  /** @type {(direction: number) => void} without a list, it goes on to the next function after the last of this one */
+  const step = direction => {
+    if (walk) {
+      const other = direction > 0 ? walk.next : walk.previous;
+      return other && location.replace(mutantLink(other, view, list));
+    }
     const all = campaign.mutants;
     const start = current ? all.indexOf(current) : -1;
-    for (let step = 1; step <= all.length; step++) {
-      const mutant = all[(start + direction * step + 2 * all.length) % all.length];
+    for (let distance = 1; distance <= all.length; distance++) {
+      const mutant = all[(start + direction * distance + 2 * all.length) % all.length];
       if (undetected(mutant)) return location.replace(mutantLink(mutant, view));
     }
   };
-  const keys = {n: () => stepUndetected(1), p: () => stepUndetected(-1), g: () => (view ? codeTab : graphTab).click(), ...panes.keys};
+  const keys = {n: () => step(1), p: () => step(-1), g: () => (view ? codeTab : graphTab).click(), ...panes.keys};
 
   const {summary} = routine;
+  const stepper = el('div', 'row');
   const header = el('header', 'function-bar',
     el('h1', 'mono', clipped(routine.name)),
-    el('nav', 'tabs', codeTab, graphTab),
+    el('nav', 'tabs', codeTab, graphTab, el('a', {href: mutantsOfLink(routine)}, 'List')),
     el('div', 'legend push', metrics.filter(({key}) => hasMetric(summary, key)).map(({key, label}) => el('span', '',
       el('span', 'muted', label), el('strong', key === 'score' ? `toned ${scoreTone(campaign, summary.score)}` : '', percent(summary[key]))))),
-    campaign.mutants.some(undetected) && el('div', 'row',
-      el('button', {class: 'button', title: 'Previous undetected mutant (p)', 'aria-label': 'Previous undetected mutant', onclick: keys.p}, '←'),
-      el('button', {class: 'button', title: 'Next undetected mutant (n)', onclick: keys.n}, 'Next undetected →')));
+    stepper);
+  const showStepper = () => {
+    const which = walk ? 'mutant of the list' : 'undetected mutant';
+    const focused = [...stepper.querySelectorAll('button')].findIndex(button => button === document.activeElement);
+    fill(stepper, (walk || campaign.mutants.some(undetected)) && [
+      walk?.place,
+      el('button', {class: 'button', title: `Previous ${which} (p)`, 'aria-label': `Previous ${which}`, onclick: keys.p}, '←'),
+      el('button', {class: 'button', title: `Next ${which} (n)`, onclick: keys.n}, walk ? 'Next →' : 'Next undetected →')]);
+    stepper.querySelectorAll('button')[focused]?.focus();
+  };
 
   return {
     element: el('div', 'function', header, el('div', 'panes', panes.elements, inspector)),
@@ -52,14 +67,19 @@ function functionView(campaign, routine, view) {
     follow(route) {
       const place = placeOf(campaign, route);
       if (place.routine !== routine || place.view !== view) return false;
-      current = place.mutant ?? (routine.mutants.length ? mostUrgent(routine.mutants) : undefined);
-      codeTab.href = current ? mutantLink(current) : functionLink(routine);
-      graphTab.href = current ? mutantLink(current, 'graph') : functionLink(routine, 'graph');
+      const block = routine.blocks?.find(({start}) => start === route.query.get('block'));
+      const near = routine.mutants.filter(({address}) => block && Number(block.start) <= address && address < Number(block.end));
+      current = place.mutant ?? (routine.mutants.length ? mostUrgent(near.length ? near : routine.mutants) : undefined);
+      list = route.query.get('list') ?? '';
+      walk = list && current ? walkThrough(mutantList(campaign), list, current) : undefined;
+      showStepper();
+      codeTab.href = current ? mutantLink(current, '', list) : functionLink(routine);
+      graphTab.href = current ? mutantLink(current, 'graph', list) : functionLink(routine, 'graph');
       const hadFocus = inspector.contains(document.activeElement);
       fill(inspector, current ? inspect(campaign, current, view) : el('p', 'empty', 'This function has no mutants.'));
       inspector.scrollTop = 0;
       if (hadFocus) /** @type {HTMLElement | undefined} */ ([...inspector.querySelectorAll('.selected')].pop())?.focus({preventScroll: true});
-      panes.select(current);
+      panes.select(current, block);
       return true;
     },
   };

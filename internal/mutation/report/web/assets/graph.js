@@ -3,7 +3,7 @@
 /** @typedef {{instruction?: Instruction, text: string, mutants: Mutant[], marks: ReturnType<typeof tallies>}} BlockRow */
 /** @typedef {{title: string, rows: BlockRow[], tone: string, covered: boolean, width: number, height: number}} Box */
 
-const boxMetrics = {character: 6.9, row: 18, title: 24, padding: 10, longestText: 44, mostRows: 9, mostBlocks: 1500};
+const boxMetrics = {character: 6.9, row: 18, title: 24, padding: 10, longestText: 44, mostRows: 9, mostBlocks: 1500, leastReadable: 0.4};
 
 /** @type {(text: string) => string} */
 const fitted = text => text.length > boxMetrics.longestText ? text.slice(0, boxMetrics.longestText - 1) + '…' : text;
@@ -44,10 +44,11 @@ function blockBox(campaign, instructions, mutantsAt) {
 /**
  * @param {Box} box
  * @param {Slot} slot
+ * @param {string} href its code
  * @param {Map<Mutant, SVGElement>} rowOf gets the row of each mutant
  * @returns {SVGElement}
  */
-function drawBox({title, rows, tone, covered, width, height}, slot, rowOf) {
+function drawBox({title, rows, tone, covered, width, height}, slot, href, rowOf) {
   const {padding, row: rowHeight, title: titleHeight} = boxMetrics;
   const lines = rows.map(({instruction, text, mutants, marks}, index) => {
     const top = titleHeight + 4 + index * rowHeight;
@@ -64,10 +65,12 @@ function drawBox({title, rows, tone, covered, width, height}, slot, rowOf) {
     return link;
   });
   return svg('g', {class: `block ${tone} ${covered ? '' : 'not-run'}`, transform: `translate(${Math.round(slot.x - width / 2)} ${slot.y})`},
-    svg('rect', {class: 'block-body', width, height, rx: 7}),
-    svg('path', {class: 'block-head', d: `M0 ${titleHeight}V7a7 7 0 0 1 7-7H${width - 7}a7 7 0 0 1 7 7V${titleHeight}z`}),
-    svg('rect', {class: 'block-frame', width, height, rx: 7}),
-    svg('text', {class: 'block-title', x: padding, y: 16}, title), lines);
+    svg('a', {class: 'block-link', href, tabindex: -1}, svg('title', '', `${title}: show its code`),
+      svg('rect', {class: 'block-body', width, height, rx: 7}),
+      svg('path', {class: 'block-head', d: `M0 ${titleHeight}V7a7 7 0 0 1 7-7H${width - 7}a7 7 0 0 1 7 7V${titleHeight}z`}),
+      svg('rect', {class: 'block-frame', width, height, rx: 7}),
+      svg('text', {class: 'block-title', x: padding, y: 16}, title)),
+    lines);
 }
 
 /**
@@ -141,20 +144,27 @@ function graph(campaign, routine) {
   const layout = layOut(boxes, arcs);
   const rowOf = new Map();
   const picture = svg('svg', {class: 'graph', viewBox: `0 0 ${layout.width} ${layout.height}`, 'aria-label': `The control-flow graph of ${routine.name}`},
-    boxes.map((box, index) => drawBox(box, layout.nodes[index], rowOf)), drawEdges(arcs, layout, boxes));
+    boxes.map((box, index) => drawBox(box, layout.nodes[index], linkTo(['function', routine.index], {block: blocks[index].start}), rowOf)),
+    drawEdges(arcs, layout, boxes));
 
   let zoom = 0;
-  /** @type {(factor: number) => void} */
-  const setZoom = factor => {
-    zoom = Math.max(0.05, Math.min(2, factor));
-    picture.style.width = `${layout.width * zoom}px`;
-    reveal(picture.querySelector('.selected') ?? picture.querySelector('.block') ?? undefined);
-  };
   const room = () => /** @type {HTMLElement} */ (picture.parentElement);
+  const whole = () => Math.min(1, room().offsetWidth / layout.width, (room().offsetHeight - 17) / layout.height);
+  /** @type {(factor: number) => void} what is in the middle of the pane stays there */
+  const setZoom = factor => {
+    const pane = room().getBoundingClientRect();
+    const [x, y, before] = [pane.left + pane.width / 2, pane.top + pane.height / 2, picture.getBoundingClientRect()];
+    zoom = Math.max(Math.min(0.05, whole()), Math.min(2, factor));
+    picture.style.width = `${layout.width * zoom}px`;
+    picture.classList.toggle('far', zoom < boxMetrics.leastReadable);
+    const after = picture.getBoundingClientRect();
+    const grown = after.width / (before.width || 1);
+    room().scrollBy(after.left + (x - before.left) * grown - x, after.top + (y - before.top) * grown - y);
+  };
   const keys = {
     '-': () => setZoom(zoom / 1.25),
     '+': () => setZoom(zoom * 1.25),
-    0: () => setZoom(Math.min(1, room().clientWidth / layout.width, (room().clientHeight - 16) / layout.height)),
+    0: () => setZoom(whole()),
   };
   /** @type {(tone: string, text: string) => HTMLElement} */
   const key = (tone, text) => el('span', '', el('span', `dot ${tone}`), text);
@@ -170,7 +180,8 @@ function graph(campaign, routine) {
     keys,
     select(mutant) {
       moveClass(picture, 'selected', [rowOf.get(mutant)]);
-      setZoom(zoom || Math.max(0.75, Math.min(1, room().clientWidth / layout.width)));
+      if (!zoom) setZoom(Math.max(0.75, Math.min(1, room().clientWidth / layout.width)));
+      reveal(picture.querySelector('.selected') ?? picture.querySelector('.block') ?? undefined);
     },
   };
 }

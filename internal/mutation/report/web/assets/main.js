@@ -5,10 +5,10 @@ function main(data) {
     tabs: [['', 'Overview'], ['mutants', 'Mutants']],
     searchPath: 'mutants',
     searchHint: 'Search mutants, functions, code',
-    keyHelp: [['n p', 'Next and previous undetected mutant'], ['g', 'Code or graph'], ['+ - 0', 'Zoom the graph in, out, to fit']],
+    keyHelp: [['n p', 'Next and previous mutant of the list, or undetected one'], ['g', 'Code or graph'], ['+ - 0', 'Zoom the graph in, out, to fit']],
     open(route) {
       if (route.path[0] === '') return overview(campaign);
-      if (route.path[0] === 'mutants') return mutantList(campaign);
+      if (route.path[0] === 'mutants') return filteredList(mutantList(campaign));
       const {routine, view} = placeOf(campaign, route);
       return routine ? functionView(campaign, routine, view) : notFound(`This report has no ${route.path.join(' ')}.`);
     },

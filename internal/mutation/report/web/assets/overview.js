@@ -15,7 +15,7 @@ function overview(campaign) {
       scoreCard(campaign),
       data.solved && solvedNotice(data.solved, data.new_tests_caveat)),
     nextTests(campaign),
-    section('Functions', 'Weakest first', functionTable(campaign)),
+    section('Functions', 'Most undetected mutants first', functionTable(campaign)),
     curvesSection(campaign),
     data.stale_waivers && section('Stale waivers', 'These can be removed', dataTable([
       {title: 'Place', cell: ({source}) => el('code', 'wrap', `${source.file}:${source.line}`)},
@@ -125,10 +125,12 @@ function suggestion(campaign, site) {
  * @returns {HTMLElement}
  */
 function functionTable(campaign) {
-  /** @type {(title: string, key: keyof Summary, style: string) => Column<Routine>} */
-  const tally = (title, key, style) => ({
-    title, numeric: true, width: '104px', order: (a, b) => a.summary[key] - b.summary[key],
-    cell: ({summary}) => el('span', summary[key] ? style : 'muted', number(summary[key])),
+  /** @type {(title: string, key: keyof Summary, style: string, from?: 'tablet') => Column<Routine>} */
+  const tally = (title, key, style, from) => ({
+    title, from, numeric: true, width: from ? '104px' : '76px', order: (a, b) => a.summary[key] - b.summary[key],
+    cell: routine => routine.summary[key]
+      ? el('a', {class: `listed ${style}`, href: mutantsOfLink(routine, key === 'mutants' ? '' : key), title: 'List them'}, number(routine.summary[key]))
+      : el('span', 'muted', '0'),
   });
   /** @type {Column<Routine>[]} */
   const columns = [
@@ -136,9 +138,9 @@ function functionTable(campaign) {
       title: 'Function', order: (a, b) => a.name.localeCompare(b.name),
       cell: routine => el('a', {class: 'named', href: functionLink(routine)}, clipped(routine.name, 'mono strong'), clipped(campaign.shortPlace(routine) + (routine.version && ` in ${routine.version}`), 'muted')),
     },
-    tally('Mutants', 'mutants', ''), tally('Survived', 'survived', 'toned red strong'), tally('Not covered', 'not_covered', 'toned amber strong'),
+    tally('Mutants', 'mutants', '', 'tablet'), tally('Survived', 'survived', 'toned red strong'), tally('Not covered', 'not_covered', 'toned amber strong', 'tablet'),
     ...metrics.map(({key, label}) => /** @type {Column<Routine>} */ ({
-      title: label, numeric: true, width: '160px', order: (a, b) => a.summary[key] - b.summary[key],
+      title: label, numeric: true, width: 'var(--metered)', from: key === 'score' ? undefined : 'desktop', order: (a, b) => a.summary[key] - b.summary[key],
       cell: ({summary}) => hasMetric(summary, key)
         ? el('span', 'metered', meter(summary[key], key === 'score' ? scoreTone(campaign, summary.score) : 'grey'), el('span', key === 'score' ? 'strong' : '', percent(summary[key])))
         : el('span', 'muted', '–'),
@@ -159,10 +161,10 @@ function testsSection({data, mutants}) {
   }
   return section('Tests', '', dataTable([
     {title: 'Test', cell: test => el('a', {href: linkTo(['mutants'], {test: String(test.index)})}, clipped(test.name, 'strong'))},
-    {title: 'Command', cell: test => clipped(data.commands[test.index], 'mono')},
-    {title: 'Judged by', cell: test => clipped(data.test_rules[test.index])},
-    {title: 'Instructions run', numeric: true, width: '150px', cell: test => number(test.instructions)},
-    {title: 'Mutants reached', numeric: true, width: '140px', cell: test => number(test.reached)},
+    {title: 'Command', from: 'tablet', cell: test => clipped(data.commands[test.index], 'mono')},
+    {title: 'Judged by', from: 'desktop', cell: test => clipped(data.test_rules[test.index])},
+    {title: 'Instructions run', from: 'desktop', numeric: true, width: '150px', cell: test => number(test.instructions)},
+    {title: 'Mutants reached', from: 'tablet', numeric: true, width: '140px', cell: test => number(test.reached)},
     {title: 'First to detect', numeric: true, width: '130px', cell: test => number(test.kills)},
   ], rows, {pageSize: 10, empty: 'No test was run.'}));
 }
@@ -175,10 +177,10 @@ function leftOutSection({data}) {
   return data.left_out && section('Left out', data.choice_note,
     data.left_out.some(part => part.guess) && el('p', 'notice amber', data.guess_note),
     dataTable([
-      {title: 'Code', width: '24%', cell: part => capital(part.what)},
-      {title: 'Functions', numeric: true, width: '104px', cell: part => part.functions ? number(part.functions) : 'all'},
-      {title: 'Such as', cell: part => clipped(part.examples?.join(', ') ?? '', 'mono muted')},
-      {title: 'To mutate some', width: '28%', cell: part => el('code', 'wrap', forReader(part.remedy ?? ''))},
+      {title: 'Code', cell: part => capital(part.what)},
+      {title: 'Functions', from: 'tablet', numeric: true, width: '104px', cell: part => part.functions ? number(part.functions) : 'all'},
+      {title: 'Such as', from: 'tablet', width: '36%', cell: part => clipped(part.examples?.join(', ') ?? '', 'mono muted')},
+      {title: 'To mutate some', cell: part => el('code', 'wrap', forReader(part.remedy ?? ''))},
     ], data.left_out),
     ...data.left_out.filter(part => part.files).map(part => el('p', 'muted', part.dropped
       ? `No test can reach what the linker dropped from ${part.files?.join(', ')}: ${part.examples?.join(', ')}`

@@ -25,11 +25,14 @@ const statusBadge = ({status}) => badge(statuses[status].label, statuses[status]
 /** @type {(status: Status) => HTMLElement} */
 const statusDot = status => el('span', {class: `dot ${statuses[status].tone}`, title: statuses[status].label});
 
-/** @type {(mutant: Mutant, view?: string) => string} */
-const mutantLink = (mutant, view) => linkTo(['mutant', mutant.id], {view});
+/** @type {(mutant: Mutant, view?: string, list?: string) => string} */
+const mutantLink = (mutant, view, list) => linkTo(['mutant', mutant.id], {view, list});
 
 /** @type {(routine: Routine, view?: string) => string} */
 const functionLink = (routine, view) => linkTo(['function', routine.index], {view});
+
+/** @type {(routine: Routine, status?: string) => string} */
+const mutantsOfLink = (routine, status) => linkTo(['mutants'], {function: String(routine.index), status});
 
 /** @type {(text: string) => Leaf[]} a sentence, with what it has in backticks set as code */
 const sentence = text => text.split(/`([^`]+)`/).map((part, index) => index % 2 ? el('code', 'inline', part) : part);
