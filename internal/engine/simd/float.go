@@ -1,6 +1,8 @@
 package simd
 
 import (
+	"math"
+
 	"goldrun/internal/engine/softfloat"
 	"goldrun/internal/ir"
 )
@@ -31,7 +33,30 @@ func (u Unit) ConvertTo(width int, o Operation, n ir.Value) ir.Value {
 	if o.Op == Resize {
 		o.Signed = false
 	}
-	return u.scalar(o).callBetween(floatPrimitives[o.Op], width, n)
+	return u.scalar(o).withFraction(width, n, func(l lanes, x ir.Value) ir.Value { return l.callBetween(floatPrimitives[o.Op], width, x) })
+}
+
+// withFraction emits a conversion to a width. For singles and doubles it takes a fixed-point number for an
+// integer times a power of two, as back ends know both steps.
+func (l lanes) withFraction(width int, n ir.Value, convert func(lanes, ir.Value) ir.Value) ir.Value {
+	switch {
+	case l.Amount <= 0 || min(l.Width, width) == 16:
+		return convert(l, n)
+	case l.Op == ToFixed:
+		return convert(l.by(0), l.callFloat(floatScale, n, l.number(math.Ldexp(1, l.Amount))))
+	}
+	whole := convert(l.by(0), n)
+	l.Width = width
+	return l.callFloat(floatScale, whole, l.number(math.Ldexp(1, -l.Amount)))
+}
+
+// number returns a value that has x, which the format holds exactly, in every lane.
+func (l lanes) number(x float64) ir.Value { return l.constant(FloatBits(x, l.Width)) }
+
+// FloatBits returns a number in the format of a width.
+func FloatBits(x float64, width int) uint64 {
+	var status softfloat.Status
+	return status.Convert(softfloat.Format(width), softfloat.Double, math.Float64bits(x), softfloat.ToNearestEven)
 }
 
 var floatPrimitives = map[Op]*primitive{
@@ -39,8 +64,8 @@ var floatPrimitives = map[Op]*primitive{
 	Max: floatMax, Min: floatMin, MaxNumber: floatMaxNumber, MinNumber: floatMinNumber,
 	Equal: floatEqual, Greater: floatGreater, GreaterOrEqual: floatGreaterOrEqual,
 	ReciprocalEstimate: floatReciprocal, RootEstimate: floatReciprocalRoot, ReciprocalExponent: floatReciprocalExponent,
-	ReciprocalStep: floatReciprocalStep, RootStep: floatRootStep, FusedReciprocalStep: floatFusedReciprocalStep, FusedRootStep: floatFusedRootStep,
-	Round: floatRound, RoundExact: floatRoundExact, ToFixed: floatToFixed, FromFixed: floatFromFixed, Resize: floatResize,
+	FusedRootStep: floatFusedRootStep,
+	Round:         floatRound, RoundExact: floatRoundExact, ToFixed: floatToFixed, FromFixed: floatFromFixed, Resize: floatResize,
 }
 
 func (l lanes) floating(d, n, m ir.Value) ir.Value {
@@ -65,7 +90,15 @@ func (l lanes) floating(d, n, m ir.Value) ir.Value {
 		return l.callFloat(floatMulAdd, n, m, d)
 	case FusedMulSub:
 		return l.callFloat(floatMulAdd, negate(n), m, d)
-	case Sqrt, ReciprocalEstimate, RootEstimate, ReciprocalExponent, Round, RoundExact, ToFixed, FromFixed:
+	case ReciprocalStep:
+		return l.callFloat(floatSub, l.number(2), l.callFloat(floatStepProduct, n, m))
+	case RootStep: // the halving is exact, as the difference is never tiny
+		return l.callFloat(floatMul, l.callFloat(floatSub, l.number(3), l.callFloat(floatStepProduct, n, m)), l.number(0.5))
+	case FusedReciprocalStep:
+		return l.callFloat(floatFusedReciprocalStep, negate(n), m, l.number(2))
+	case ToFixed, FromFixed:
+		return l.withFraction(l.Width, n, func(l lanes, x ir.Value) ir.Value { return l.callFloat(floatPrimitives[l.Op], x) })
+	case Sqrt, ReciprocalEstimate, RootEstimate, ReciprocalExponent, Round, RoundExact:
 		return l.callFloat(floatPrimitives[l.Op], n)
 	}
 	return l.callFloat(floatPrimitives[l.Op], n, m)
@@ -171,18 +204,27 @@ var (
 		return uint64(softfloat.FlagsOf(e.Compare(e.format(), a, b, true)))
 	})
 
-	floatReciprocal          = unaryFloat("reciprocal", 0, (*softfloat.Status).ReciprocalEstimate)
-	floatReciprocalRoot      = unaryFloat("reciprocal root", 0, (*softfloat.Status).ReciprocalRootEstimate)
-	floatReciprocalExponent  = unaryFloat("reciprocal exponent", 0, (*softfloat.Status).ReciprocalExponent)
-	floatReciprocalStep      = float("reciprocal step", 0, func(e env, a, b, _ uint64) uint64 { return e.ReciprocalStep(a, b) })
-	floatRootStep            = float("root step", 0, func(e env, a, b, _ uint64) uint64 { return e.ReciprocalRootStep(a, b) })
-	floatFusedReciprocalStep = binaryFloat("fused reciprocal step", 0, (*softfloat.Status).FusedReciprocalStep)
-	floatFusedRootStep       = binaryFloat("fused root step", 0, (*softfloat.Status).FusedReciprocalRootStep)
+	floatReciprocal         = unaryFloat("reciprocal", 0, (*softfloat.Status).ReciprocalEstimate)
+	floatReciprocalRoot     = unaryFloat("reciprocal root", 0, (*softfloat.Status).ReciprocalRootEstimate)
+	floatReciprocalExponent = unaryFloat("reciprocal exponent", 0, (*softfloat.Status).ReciprocalExponent)
+	floatStepProduct        = binaryFloat("step product", ir.LaneFloatMul, (*softfloat.Status).StepProduct)
+	// floatFusedReciprocalStep takes -n, m and 2, as a back end's multiplication does.
+	floatFusedReciprocalStep = float("fused reciprocal step", ir.LaneFloatMulAdd, func(e env, a, b, _ uint64) uint64 {
+		return e.FusedReciprocalStep(e.format(), a^e.format().SignBit(), b)
+	})
+	floatFusedRootStep = binaryFloat("fused root step", 0, (*softfloat.Status).FusedReciprocalRootStep)
 
 	floatRound      = rounded("round", ir.LaneFloatRound, func(e env, a, _, _ uint64) uint64 { return e.RoundToIntegral(e.format(), a, e.mode(), false) })
 	floatRoundExact = rounded("round exact", ir.LaneFloatRound, func(e env, a, _, _ uint64) uint64 { return e.RoundToIntegral(e.format(), a, e.mode(), true) })
 	floatResize     = rounded("resize", 0, func(e env, a, _, _ uint64) uint64 {
 		return e.Convert(softfloat.Format(e.other), e.format(), a, e.mode())
+	})
+	// floatScale multiplies by a power of two. What overflows is left for the conversion to find.
+	floatScale = float("scale", ir.LaneFloatMul, func(e env, a, b, _ uint64) uint64 {
+		before := *e.Status
+		scaled := e.Mul(e.format(), a, b)
+		*e.Status = before | *e.Status&softfloat.InputDenormal
+		return scaled
 	})
 	floatToFixed = rounded("to fixed", ir.LaneFloatToInteger, func(e env, a, _, _ uint64) uint64 {
 		fixed := e.ToFixed(softfloat.Fixed{Bits: e.other, Fraction: e.amount, Signed: e.signed}, e.format(), a, e.mode())

@@ -97,10 +97,10 @@ func (l lanes) unary(n ir.Value) ir.Value {
 	case SaturatingAbs:
 		return signed.call(maximum, n, signed.call(saturatingSub, l.constant(0), n))
 	case LeadingZeros:
-		return l.unsigned().call(leadingZeros, n)
+		return l.leadingZeros(n)
 	case LeadingSigns:
 		magnitude := l.unit.Xor(n, signed.shiftRight(n, l.Width-1))
-		return l.sub(l.unsigned().call(leadingZeros, magnitude), l.constant(1))
+		return l.sub(l.leadingZeros(magnitude), l.constant(1))
 	case CountOnes:
 		return l.sumOverNibbles(n, func(x uint8) uint8 { return uint8(bits.OnesCount8(x)) })
 	case ReverseBits:
@@ -109,6 +109,19 @@ func (l lanes) unary(n ir.Value) ir.Value {
 		return l.call(unsignedReciprocal, n)
 	}
 	return l.call(unsignedReciprocalRoot, n)
+}
+
+// leadingZeros fills each lane with ones from its highest one down, and counts the zeros that are left.
+func (l lanes) leadingZeros(n ir.Value) ir.Value {
+	for distance := 1; distance < l.Width; distance *= 2 {
+		n = l.unit.Or(n, l.unsigned().shiftRight(n, distance))
+	}
+	counts := l.unit.bytes().with(CountOnes)
+	sums := Short(counts.unary(l.unit.Not(n)))
+	for ; counts.Width < l.Width; counts = counts.doubled() {
+		sums = counts.sumsOfPairs(sums)
+	}
+	return sums[0]
 }
 
 // sumOverNibbles computes a function of each byte that is the sum of its values for the two nibbles.

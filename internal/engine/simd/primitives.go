@@ -28,7 +28,6 @@ var (
 	maximum = plain("max", ir.LaneMax, func(e env, a, b, _ int64) int64 { return a ^ (a^b)&allOnesIf(e.less(a, b)) })
 	minimum = plain("min", ir.LaneMin, func(e env, a, b, _ int64) int64 { return a ^ (a^b)&allOnesIf(e.less(b, a)) })
 
-	leadingZeros  = plain("leading zeros", 0, func(e env, a, _, _ int64) int64 { return int64(e.width - bits.Len64(uint64(a))) })
 	polynomialMul = plain("polynomial mul", 0, func(_ env, a, b, _ int64) int64 { return int64(carryless(uint64(a), uint64(b)&0xff)[0]) })
 
 	unsignedReciprocal = plain("unsigned reciprocal", 0, func(_ env, a, _, _ int64) int64 {

@@ -1,11 +1,6 @@
 package simd
 
-import (
-	"fmt"
-	"math/bits"
-
-	"goldrun/internal/ir"
-)
+import "goldrun/internal/ir"
 
 // HashStep is four rounds of SHA-1 or SHA-256, or a part of the making of four words of their message
 // schedule, as FIPS 180 has them.
@@ -24,72 +19,88 @@ const (
 	SHA256ScheduleFinish                 // n and m are the last eight
 )
 
-type words = [4]uint32
-
-// Hash emits a step on the registers that start at three slots, and replaces d. It has too many operands
-// to take them as values. If there is no m, give n again.
-func (u Unit) Hash(step HashStep, d, n, m ir.Slot) {
-	written := ir.SlotRange(d, 4)
-	u.Call(&ir.Helper{
-		Name: fmt.Sprint("hash ", step, d, n, m), Reads: written.Union(ir.SlotRange(n, 4)).Union(ir.SlotRange(m, 4)), Writes: written,
-		Func: func(state ir.State, _, _, _ uint64) uint64 {
-			*(*words)(state[d:]) = step.compute(words(state[d:]), words(state[n:]), words(state[m:]))
-			return 0
-		},
+// Hash emits a step as plain IR, and returns the new d.
+func (u Unit) Hash(step HashStep, d, n, m Vector) Vector {
+	h := hasher{u.Builder}
+	result := h.step(step, h.split(d), h.split(n), h.split(m))
+	return Build(2, func(half int) ir.Value {
+		return h.Or(h.Convert(ir.I64, result[2*half]), h.Shl(h.Convert(ir.I64, result[2*half+1]), h.Const(32)))
 	})
 }
 
-func (step HashStep) compute(d, n, m words) words {
+type hasher struct{ *ir.Builder }
+
+// words are the 32-bit lanes of a vector.
+type words [4]ir.Value
+
+// split repeats a short vector.
+func (h hasher) split(v Vector) (result words) {
+	for i := range result {
+		result[i] = h.Convert(ir.I32, h.Shr(v[i/2%v.Halves()], h.Const(uint32(i%2*32))))
+	}
+	return result
+}
+
+func (h hasher) step(step HashStep, d, n, m words) words {
 	switch step {
 	case SHA1Choose:
-		return sha1Rounds(d, n[0], m, choose)
+		return h.sha1Rounds(d, n[0], m, h.choose)
 	case SHA1Parity:
-		return sha1Rounds(d, n[0], m, func(x, y, z uint32) uint32 { return x ^ y ^ z })
+		return h.sha1Rounds(d, n[0], m, h.parity)
 	case SHA1Majority:
-		return sha1Rounds(d, n[0], m, majority)
+		return h.sha1Rounds(d, n[0], m, h.majority)
 	case SHA1ScheduleStart:
-		return words{d[0] ^ d[2] ^ m[0], d[1] ^ d[3] ^ m[1], d[2] ^ n[0] ^ m[2], d[3] ^ n[1] ^ m[3]}
+		for i, fourteenBack := range (words{d[2], d[3], n[0], n[1]}) {
+			d[i] = h.parity(d[i], fourteenBack, m[i])
+		}
 	case SHA1ScheduleFinish:
-		first := rotate(d[0]^n[1], 31)
-		return words{first, rotate(d[1]^n[2], 31), rotate(d[2]^n[3], 31), rotate(d[3]^first, 31)}
+		for i := range 3 {
+			d[i] = h.rotate(h.Xor(d[i], n[i+1]), 31)
+		}
+		d[3] = h.rotate(h.Xor(d[3], d[0]), 31)
 	case SHA256Lower:
-		d, _ = sha256Rounds(d, n, m)
+		d, _ = h.sha256Rounds(d, n, m)
 	case SHA256Upper:
-		_, d = sha256Rounds(n, d, m)
+		_, d = h.sha256Rounds(n, d, m)
 	case SHA256ScheduleStart:
 		for i, x := range (words{d[1], d[2], d[3], n[0]}) {
-			d[i] += rotate(x, 7) ^ rotate(x, 18) ^ x>>3
+			d[i] = h.Add(d[i], h.parity(h.rotate(x, 7), h.rotate(x, 18), h.Shr(x, h.Const(3))))
 		}
 	case SHA256ScheduleFinish:
-		twoBack := [2]uint32{m[2], m[3]}
+		twoBack := [2]ir.Value{m[2], m[3]}
 		for i, sevenBack := range (words{n[1], n[2], n[3], m[0]}) {
 			x := twoBack[i%2]
-			d[i] += sevenBack + (rotate(x, 17) ^ rotate(x, 19) ^ x>>10)
+			d[i] = h.Add(h.Add(d[i], sevenBack), h.parity(h.rotate(x, 17), h.rotate(x, 19), h.Shr(x, h.Const(10))))
 			twoBack[i%2] = d[i]
 		}
 	}
 	return d
 }
 
-func rotate(x uint32, right int) uint32 { return bits.RotateLeft32(x, -right) }
-func choose(x, y, z uint32) uint32      { return x&y | z&^x }
-func majority(x, y, z uint32) uint32    { return x&y | z&(x|y) }
+func (h hasher) rotate(x ir.Value, right uint32) ir.Value { return h.Ror(x, h.Const(right)) }
+func (h hasher) parity(x, y, z ir.Value) ir.Value         { return h.Xor(h.Xor(x, y), z) }
+func (h hasher) choose(x, y, z ir.Value) ir.Value         { return h.Xor(z, h.And(x, h.Xor(y, z))) }
+func (h hasher) majority(x, y, z ir.Value) ir.Value       { return h.choose(h.Xor(y, z), x, z) }
 
-func sha1Rounds(state words, e uint32, schedule words, mix func(x, y, z uint32) uint32) words {
+func (h hasher) sha1Rounds(state words, e ir.Value, schedule words, mix func(x, y, z ir.Value) ir.Value) words {
 	a, b, c, d := state[0], state[1], state[2], state[3]
 	for _, word := range schedule {
-		a, b, c, d, e = rotate(a, 27)+mix(b, c, d)+e+word, a, rotate(b, 2), c, d
+		next := h.Add(h.Add(h.Add(e, word), mix(b, c, d)), h.rotate(a, 27))
+		a, b, c, d, e = next, a, h.rotate(b, 2), c, d
 	}
 	return words{a, b, c, d}
 }
 
-func sha256Rounds(lower, upper, schedule words) (words, words) {
-	a, b, c, d := lower[0], lower[1], lower[2], lower[3]
-	e, f, g, h := upper[0], upper[1], upper[2], upper[3]
-	for _, word := range schedule {
-		first := h + (rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)) + choose(e, f, g) + word
-		second := (rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)) + majority(a, b, c)
-		a, b, c, d, e, f, g, h = first+second, a, b, c, d+first, e, f, g
+// sha256Rounds takes a to d as lower, and e to h as upper.
+func (h hasher) sha256Rounds(lower, upper, schedule words) (words, words) {
+	sigma := func(x ir.Value, first, second, third uint32) ir.Value {
+		return h.parity(h.rotate(x, first), h.rotate(x, second), h.rotate(x, third))
 	}
-	return words{a, b, c, d}, words{e, f, g, h}
+	for _, word := range schedule {
+		a, e := lower[0], upper[0]
+		first := h.Add(h.Add(h.Add(upper[3], word), h.choose(e, upper[1], upper[2])), sigma(e, 6, 11, 25))
+		upper = words{h.Add(lower[3], first), e, upper[1], upper[2]}
+		lower = words{h.Add(h.Add(first, h.majority(a, lower[1], lower[2])), sigma(a, 2, 13, 22)), a, lower[1], lower[2]}
+	}
+	return lower, upper
 }

@@ -77,6 +77,7 @@ func statusMask(p *primitive, given *parameters) softfloat.Status {
 var scalarOps = map[*primitive]ir.FloatOp{
 	floatAdd: ir.FloatAdd, floatSub: ir.FloatSub, floatMul: ir.FloatMul, floatDiv: ir.FloatDiv, floatSqrt: ir.FloatSqrt,
 	floatMulAdd: ir.FloatMulAdd, floatOrder: ir.FloatCompare, floatOrderSignaling: ir.FloatCompare, floatResize: ir.FloatResize,
+	floatScale: ir.FloatMul, floatStepProduct: ir.FloatMul, floatFusedReciprocalStep: ir.FloatMulAdd,
 	floatFromFixed: ir.FloatFromUnsigned, floatToFixed: ir.FloatToUnsigned,
 }
 

@@ -4,7 +4,7 @@
 // type. An operation is composed of plain IR and of a few primitives. Each primitive is a helper with
 // a definition in Go, and most carry a shortcut that lets a back end use the host's vector unit.
 //
-// Nothing here reads or writes a guest's registers, but for the hashes. So operands may overlap.
+// Nothing here reads or writes a guest's registers but its status, so operands may overlap.
 package simd
 
 import (

@@ -98,20 +98,10 @@ func (s *Status) fusedStep(f Format, a, b, start uint64, scale int) uint64 {
 	return s.sum(f, exact{number: first}, second)
 }
 
-// ReciprocalStep is VRECPS, for singles with FlushToZero set: 2 - a × b.
-func (s *Status) ReciprocalStep(a, b uint64) uint64 {
-	return s.Sub(Single, Single.powerOfTwo(1), s.stepProduct(a, b))
-}
-
-// ReciprocalRootStep is VRSQRTS: (3 - a × b) / 2. The halving is exact, as the difference is never tiny.
-func (s *Status) ReciprocalRootStep(a, b uint64) uint64 {
-	three := Single.powerOfTwo(1) | Single.quietBit()
-	return s.Mul(Single, s.Sub(Single, three, s.stepProduct(a, b)), Single.powerOfTwo(-1))
-}
-
-func (s *Status) stepProduct(a, b uint64) uint64 {
-	if zeroTimesInfinity(s.unpack(Single, a), s.unpack(Single, b)) {
+// StepProduct is Mul for the steps that are not fused, where zero times infinity is zero.
+func (s *Status) StepProduct(f Format, a, b uint64) uint64 {
+	if zeroTimesInfinity(s.unpack(f, a), s.unpack(f, b)) {
 		return 0
 	}
-	return s.Mul(Single, a, b)
+	return s.Mul(f, a, b)
 }

@@ -22,9 +22,7 @@ func (g *Generator) edgeLane(width int, float bool) uint64 {
 	if !float {
 		return pick(g, []uint64{0, 0, 1 << (width - 1), 1 << (width/2 - 1), uint64(width), -uint64(width), g.Uint64()}) + uint64(g.IntN(3)-1)
 	}
-	var status softfloat.Status
-	x := math.Copysign(pick(g, floatEdges), float64(g.IntN(3)-1))
-	return status.Convert(softfloat.Format(width), softfloat.Double, math.Float64bits(x), softfloat.ToNearestEven)
+	return simd.FloatBits(math.Copysign(pick(g, floatEdges), float64(g.IntN(3)-1)), width)
 }
 
 // lanes returns a value of a type that is made of edges, or any other.
@@ -62,8 +60,8 @@ func (g *Generator) between(first, last simd.Op) simd.Op {
 
 func (g *Generator) floatOperation() simd.Operation {
 	return simd.Operation{
-		Op:    pick(g, []simd.Op{g.between(simd.Add, simd.LessOrEqual), g.between(simd.Div, simd.AbsGreater), g.between(simd.Round, simd.FromFixed)}),
-		Width: pick(g, []int{32, 32, 64}), Float: true, Signed: g.IntN(2) == 0,
+		Op:    pick(g, []simd.Op{g.between(simd.Add, simd.LessOrEqual), g.between(simd.Div, simd.FusedReciprocalStep), g.between(simd.Round, simd.FromFixed)}),
+		Width: pick(g, []int{32, 32, 64}), Float: true, Signed: g.IntN(2) == 0, Amount: pick(g, []int{0, 0, 0, 8}),
 		Rounding: pick(g, []softfloat.Rounding{simd.Current, softfloat.Rounding(g.IntN(int(softfloat.ToOdd)))}),
 	}
 }
@@ -75,7 +73,7 @@ func (g *Generator) scalarFloat(unit simd.Unit) ir.Value {
 	case choice == 0:
 		return unit.Order(o.Width, number(), number(), o.Signed)
 	case choice == 1:
-		o.Op, o.Rounding = simd.Resize, simd.Current
+		o.Op, o.Rounding, o.Amount = simd.Resize, simd.Current, 0
 		return unit.ConvertTo(32+64-o.Width, o, number())
 	case o.Op == simd.ToFixed || o.Op == simd.FromFixed:
 		return unit.ConvertTo(32<<g.IntN(2), o, number())

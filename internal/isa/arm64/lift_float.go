@@ -1,8 +1,9 @@
 package arm64
 
 import (
+	"math"
+
 	"goldrun/internal/engine/simd"
-	"goldrun/internal/engine/softfloat"
 	"goldrun/internal/ir"
 )
 
@@ -10,8 +11,7 @@ import (
 
 // floatBits returns a FloatImmediate in the format of a width, which holds it exactly.
 func floatBits(o *Operand, width int) uint64 {
-	var status softfloat.Status
-	return status.Convert(softfloat.Format(width), softfloat.Double, uint64(o.Imm), softfloat.ToNearestEven)
+	return simd.FloatBits(math.Float64frombits(uint64(o.Imm)), width)
 }
 
 // number reads a register or an element, extended with zeros, or a constant of a size.

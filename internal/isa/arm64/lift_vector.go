@@ -54,14 +54,14 @@ var vectorMeanings = map[string]func(vectorLifter){
 // width returns the number of bits in a lane.
 func (o *Operand) width() int { return int(o.Size) * 8 }
 
-// halves returns the number of doublewords that a vector, or each in a list, fills. A Scalar has one.
-func (o *Operand) halves() int { return max(1, int(o.Size*o.Lanes)/8) }
+// halves returns the number of doublewords that a vector, or each in a list, fills. A Scalar has one, unless it is a Q.
+func (o *Operand) halves() int { return max(1, int(o.Size*max(1, o.Lanes))/8) }
 
 func (l vectorLifter) half(r Reg, half int) ir.Value { return l.Get64(VRegSlot(r) + 2*ir.Slot(half)) }
 
 // vectorOf reads an Arranged, or a Scalar with zeros in the other lanes.
 func (l vectorLifter) vectorOf(o *Operand) simd.Vector {
-	if o.Kind == Scalar {
+	if o.Kind == Scalar && o.Size <= 8 {
 		return simd.Short(l.resize(ir.I64, l.read(o)))
 	}
 	return simd.Build(o.halves(), func(half int) ir.Value { return l.half(o.Reg, half) })
@@ -154,8 +154,8 @@ func cipher(step simd.CipherStep) func(vectorLifter) {
 
 func hash(step simd.HashStep) func(vectorLifter) {
 	return func(l vectorLifter) {
-		last := len(l.in.Operands()) - 1
-		l.unit.Hash(step, VRegSlot(l.arg(0).Reg), VRegSlot(l.arg(1).Reg), VRegSlot(l.arg(last).Reg))
+		d, n, m := l.arg(0), l.arg(1), l.arg(len(l.in.Operands())-1)
+		l.setVector(d.Reg, l.unit.Hash(step, l.vectorOf(d), l.vectorOf(n), l.vectorOf(m)))
 	}
 }
 
