@@ -66,13 +66,13 @@ func (t *step) destinationOf(s *state, address term.Term, size int) destination 
 		return t.inFrame(address, volatility)
 	}
 	found := destination{pointer: t.pointerOf(address)}
-	if found.pointer.to != nil {
-		if !volatility.elsewhere && found.pointer.isPlain(size) {
+	if found.pointer.to == nil {
+		found.objects = t.objectsHolding(s, address, size)
+	}
+	if len(found.objects) == 0 {
+		if volatility.none && t.Kind(address) != ir.Const || !volatility.elsewhere && found.pointer.isPlain(size) {
 			found.kind = toPointee
 		}
-		return found
-	}
-	if found.objects = t.objectsHolding(s, address, size); len(found.objects) == 0 {
 		return found
 	}
 	isConstant, isPlain := true, true
@@ -86,7 +86,7 @@ func (t *step) destinationOf(s *state, address term.Term, size int) destination 
 	switch {
 	case isPlain && isConstant:
 		found.kind = toConstant
-	case isPlain && !volatility.elsewhere:
+	case isPlain && !volatility.elsewhere, volatility.none && !isConstant:
 		found.kind = toVariable
 	}
 	return found
@@ -115,7 +115,7 @@ func (t *step) inFrame(address term.Term, volatility volatility) destination {
 	}
 	t.expose()
 	// It may be one of two pointers, of which only one leads into the frame.
-	if volatility.elsewhere || !t.isSurelyInFrame(address) {
+	if !volatility.none && (volatility.elsewhere || !t.isSurelyInFrame(address)) {
 		return destination{kind: toDevice}
 	}
 	return destination{kind: toPointee}

@@ -7,6 +7,7 @@ import (
 
 	"goldrun/internal/ir"
 	"goldrun/internal/ir/term"
+	"goldrun/internal/mutation"
 	"goldrun/internal/program"
 )
 
@@ -55,7 +56,9 @@ func (k *call) target() term.Term {
 
 func (c *comparison) call(a *activation, v *vertex, k *call) {
 	var after pair
-	if callee := c.calleeOf(a, v, k); callee != nil {
+	if r, isRoutine := c.routineOf(a, v, k); isRoutine {
+		after = c.callRoutine(r, k.states)
+	} else if callee := c.calleeOf(a, v, k); callee != nil {
 		after = c.inline(callee, k)
 	} else if c.scene == nil {
 		after = c.callUnseen(a, v, k)
@@ -79,6 +82,28 @@ func (c *comparison) resume(a *activation, v *vertex, s *state) {
 	back, astray := c.split(s, c.paths.when(c.equals(s.target, uint64(next.Address))))
 	c.abandon(astray, Unsupported)
 	c.flow(a, v, back, next)
+}
+
+// routineOf knows a routine by any of its names, unless it is edited.
+func (c *comparison) routineOf(a *activation, v *vertex, k *call) (routine, bool) {
+	pointer, fixed := c.Constant(k.target())
+	if !fixed || c.word != ir.I32 || v.function == nil {
+		return routine{}, false
+	}
+	address := ir.Address(pointer)&^1 - a.bias
+	names := []string{a.object.CalleeName(address)}
+	if f := a.object.FunctionAt(address); f != nil && f.Start == address {
+		if slices.ContainsFunc(c.edits, func(edit mutation.Edit) bool { return f.Contains(edit.Address) }) {
+			return routine{}, false
+		}
+		names = append(names, f.Aliases...)
+	}
+	for _, name := range names {
+		if r, known := routines()[name]; known {
+			return r, true
+		}
+	}
+	return routine{}, false
 }
 
 // calleeOf returns the code of a call that is to be followed, or nil.

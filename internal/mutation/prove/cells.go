@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"goldrun/internal/ir/term"
-	"goldrun/internal/mutation/prove/formula"
 )
 
 // cells are what has been stored at fixed places, in order and without overlap. They never change once made.
@@ -48,7 +47,7 @@ func (c *comparison) readCells(s *state, at extent) term.Term {
 		if c.scene != nil {
 			return c.firstContent(s.side, gap)
 		}
-		return formula.Read(c.Graph, 0, c.plus(c.stack, gap.offset), gap.size)
+		return c.read(&memory{}, c.plus(c.stack, gap.offset), gap.size)
 	})
 }
 

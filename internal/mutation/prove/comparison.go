@@ -13,11 +13,13 @@ import (
 
 // The limits of one comparison, at an effort of 1.
 const (
-	conflictBudget = 12_000
+	conflictBudget = 6000
 	// A question that must be answered gets neededConflicts, and one that only makes others easier spareConflicts.
-	neededConflicts, spareConflicts = 6000, 400
-	// mostWork counts instructions and terms.
-	mostWork = 60_000
+	neededConflicts, spareConflicts = 4000, 200
+	// Such questions are dropped after so many have cost something and come to nothing.
+	mostWasted = 10
+	// These count instructions and terms.
+	proofWork, searchWork = 16_000, 60_000
 )
 
 // A comparison is one run of both sides.
@@ -35,9 +37,11 @@ type comparison struct {
 	scene *stage
 
 	// stack is the stack pointer at the entry, and wide has the slots that hold a whole 64-bit register.
-	stack term.Term
-	wide  ir.SlotSet
-	steps int
+	stack         term.Term
+	wide          ir.SlotSet
+	steps, wasted int
+	// library is a truth value that stands for which run-time library it is, where that is left open.
+	library term.Term
 
 	proofState
 }
@@ -55,7 +59,9 @@ type proofState struct {
 	// floatStatus has the slots of floating-point modes and flags, and usedStatus the like that code got or set.
 	floatStatus, usedStatus ir.SlotSet
 	// vague is why the comparison first lost sight of exact values, if it has.
-	vague                    Reason
+	vague Reason
+	// unbounded has the heads of the loops that unrolling did not get to the end of.
+	unbounded                map[*vertex]bool
 	couldInline, couldUnroll bool
 }
 
@@ -69,6 +75,7 @@ func (p *Prover) newComparison(ctx context.Context, object *program.Object, edit
 	c.proofState = proofState{
 		memories: newMemories(), assumed: terms.True,
 		pointers: map[term.Term]pointer{}, origins: map[term.Term]origin{}, doubted: map[[2]term.Term]bool{},
+		unbounded: map[*vertex]bool{},
 	}
 	if convention.Word == ir.I64 {
 		c.wide = convention.Firsts(convention.General)
@@ -98,6 +105,13 @@ func (c *comparison) attempt(run func()) (reason Reason) {
 }
 
 func (c *comparison) work() int { return c.steps + c.Len() }
+
+func (c *comparison) mostWork() int {
+	if c.scene != nil {
+		return searchWork * c.effort
+	}
+	return proofWork * c.effort
+}
 
 func (c *comparison) proveEquivalent(f *function) {
 	start := c.firstState(f)
@@ -133,6 +147,7 @@ func (c *comparison) firstState(f *function) *state {
 	}
 	c.stack = s.slots[c.convention.Stack]
 	c.origins[c.stack] = fromFrame
+	c.library = c.anyValue(ir.SlotN)
 	c.describeArguments(s, f.signature)
 	c.memories.firstUnknown = term.Term(c.Len())
 	return s

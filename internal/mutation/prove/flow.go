@@ -28,7 +28,7 @@ func (c *comparison) activate(where place, entry ir.Location, outer *activation)
 	if r == nil || r.vertices[0].in.Mode != entry.Mode() {
 		return nil
 	}
-	a := &activation{region: r, outer: outer, pending: make([]pair, len(r.vertices)), deadline: mostWork * c.effort}
+	a := &activation{region: r, outer: outer, pending: make([]pair, len(r.vertices)), deadline: c.mostWork()}
 	if outer != nil {
 		a.depth, a.deadline = outer.depth+1, outer.deadline
 	}

@@ -19,6 +19,7 @@ func (c *comparison) runTurn(a *activation, loop *element) {
 func (c *comparison) runLoop(a *activation, loop *element) {
 	head := &a.pending[loop.head.index]
 	var before pair
+	blanks := c.memories.blanks
 	for turn, open := 0, 0; ; turn++ {
 		before = head.clone()
 		if c.runTurn(a, loop); !head.present() {
@@ -26,21 +27,24 @@ func (c *comparison) runLoop(a *activation, loop *element) {
 		}
 		if pathsOf(before) != pathsOf(*head) {
 			open++
-			c.dropImpossible(head)
+			c.dropImpossible(head, open)
 		}
-		isEndless := c.scene == nil && (c.turns == 0 || turn >= fixedTurns*c.effort)
-		if open > c.turns || isEndless {
+		// Turns that call out must be made in step in any case, so a proof gains little by following them.
+		callsOut := c.memories.blanks > blanks && (open > 0 || turn >= c.turns)
+		isHopeless := c.turns == 0 || turn >= fixedTurns*c.effort || callsOut || c.unbounded[loop.head]
+		if open > c.turns || c.scene == nil && isHopeless {
 			break
 		}
 	}
-	if c.scene != nil {
-		if a.take(loop.head).present() {
-			c.scene.cutLoop = true
-			c.blur(Loop)
-		}
+	if !head.present() {
 		return
 	}
-	c.couldUnroll = true
+	if c.scene != nil {
+		*head, c.scene.cutLoop = pair{}, true
+		c.blur(Loop)
+		return
+	}
+	c.couldUnroll, c.unbounded[loop.head] = c.couldUnroll || c.memories.blanks == blanks, true
 	c.induce(a, loop, before)
 }
 
@@ -51,11 +55,14 @@ func pathsOf(p pair) (paths [2]path) {
 	return paths
 }
 
-func (c *comparison) dropImpossible(p *pair) {
-	for s := range p.states() {
-		if c.turns > 0 && c.isPlainlyImpossible(s.path, c.True) {
-			p[s.side] = nil
-		}
+// dropImpossible asks whether a loop can turn again, after every few turns.
+func (c *comparison) dropImpossible(p *pair, turns int) {
+	const interval = 4
+	if c.turns == 0 || turns%interval != 1 || turns == 1 {
+		return
+	}
+	if c.isPlainlyImpossible(c.paths.or(pathsOf(*p)[original], pathsOf(*p)[mutated]), c.True) {
+		*p = pair{}
 	}
 }
 

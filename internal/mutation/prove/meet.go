@@ -25,10 +25,15 @@ func (c *comparison) isImpossible(on path, t term.Term) bool {
 
 // isPlainlyImpossible is isImpossible for a question that only makes later ones easier.
 func (c *comparison) isPlainlyImpossible(on path, t term.Term) bool {
-	if c.solver.Budget < conflictBudget*c.effort*2/3 {
+	budget := c.solver.Budget
+	if budget < conflictBudget*c.effort*3/4 || c.wasted >= mostWasted*c.effort {
 		return t == c.False || on == never
 	}
-	return c.ask(c.Both(c.paths.truth(on), t), c.solver.Glance, spareConflicts) == sat.Unsatisfiable
+	answer := c.ask(c.Both(c.paths.truth(on), t), c.solver.Glance, spareConflicts)
+	if answer != sat.Unsatisfiable && c.solver.Budget < budget {
+		c.wasted++
+	}
+	return answer == sat.Unsatisfiable
 }
 
 // forbid gives up unless a truth value never holds on a path.

@@ -69,7 +69,7 @@ func (c *comparison) write(s *state, address term.Term, size int, value term.Ter
 
 func (c *comparison) read(m *memory, address term.Term, size int) term.Term {
 	if m.before == nil {
-		return formula.Read(c.Graph, m.number, address, size)
+		return formula.Read(c.Graph, m.number, c.untagged(address), size)
 	}
 	key := memoryRead{m, address, size}
 	value, known := c.memories.reads[key]
@@ -94,9 +94,7 @@ func (c *comparison) readPastStore(m *memory, address term.Term, size int) term.
 	case isFixed && (offset >= int64(m.size) || offset <= -int64(size)), c.cannotMeet(address, m.address):
 		return c.read(m.before, address, size)
 	}
-	if c.word == ir.I64 { // the top byte does not count
-		distance = c.Binary(ir.Sar, c.Binary(ir.Shl, distance, c.Word(8)), c.Word(8))
-	}
+	distance = c.untagged(distance)
 	typ := typeOfSize(max(size, m.size))
 	old, stored, mask := c.convert(typ, c.read(m.before, address, size)), c.convert(typ, m.value), c.Const(typ, maskOf(m.size))
 	overlaid := func(shift ir.Kind, bytes term.Term, most int) term.Term {
@@ -109,6 +107,14 @@ func (c *comparison) readPastStore(m *memory, address term.Term, size int) term.
 		value = c.Choose(c.within(back, 0, uint64(size)), overlaid(ir.Shl, back, size), old)
 	}
 	return c.bytes(c.Choose(c.within(distance, 0, uint64(m.size)), overlaid(ir.Shr, distance, m.size), value), 0, size)
+}
+
+// untagged returns an address or a distance without the top byte of 64 bits, which does not count.
+func (c *comparison) untagged(t term.Term) term.Term {
+	if c.word == ir.I32 {
+		return t
+	}
+	return c.Binary(ir.Sar, c.Binary(ir.Shl, t, c.Word(8)), c.Word(8))
 }
 
 // An origin says what a pointer may have been computed from, beside constants and what the caller gave.
@@ -172,5 +178,5 @@ func (c *comparison) memoryDiffers(p pair) term.Term {
 		return differs
 	}
 	depth := c.Binary(ir.Sub, c.register(p[original], c.convention.Stack), anywhere)
-	return c.Both(differs, c.Not(c.within(depth, 1, unusedStack)))
+	return c.Both(differs, c.Not(c.within(c.untagged(depth), 1, unusedStack)))
 }

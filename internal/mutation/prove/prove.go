@@ -93,6 +93,16 @@ const unrolledTurns = 16
 // Prove tries to show that edits change nothing that a caller or a device could see, for all arguments and all
 // states. An error means that the context has ended or that CaDiCaL has failed.
 func (p *Prover) Prove(ctx context.Context, edits []mutation.Edit) (Proof, error) {
+	return p.prove(ctx, edits, true)
+}
+
+// ProveQuickly is the first try of Prove, which follows no call and unrolls no loop. It finds most proofs, in
+// a small part of the time.
+func (p *Prover) ProveQuickly(ctx context.Context, edits []mutation.Edit) (Proof, error) {
+	return p.prove(ctx, edits, false)
+}
+
+func (p *Prover) prove(ctx context.Context, edits []mutation.Edit, thoroughly bool) (Proof, error) {
 	p.code.trim()
 	functions, reason := p.editedFunctions(edits)
 	if reason != "" {
@@ -100,7 +110,7 @@ func (p *Prover) Prove(ctx context.Context, edits []mutation.Edit) (Proof, error
 	}
 	// A call that both sides make alike may reach another copy. That one is proved in its turn.
 	for _, f := range functions {
-		reason, err := p.proveFrom(ctx, f, edits)
+		reason, err := p.proveFrom(ctx, f, edits, thoroughly)
 		if reason != "" || err != nil {
 			return Proof{Reason: reason}, err
 		}
@@ -140,7 +150,7 @@ func (p *Prover) isPrivateLiteral(holder *program.Function, edit *mutation.Edit)
 }
 
 // proveFrom tries ever more thorough plans, while one could help. It returns "" for a proof.
-func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Edit) (Reason, error) {
+func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Edit, thoroughly bool) (Reason, error) {
 	var first Reason
 	for plan := (plan{}); ; {
 		c := p.newComparison(ctx, f.Object, edits, plan)
@@ -155,6 +165,8 @@ func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Ed
 			return reason, nil
 		case reason == escapes:
 			plan.exposed = true
+		case !thoroughly:
+			return first, nil
 		case !plan.inlines && c.couldInline:
 			plan.inlines, plan.exposed = true, false
 		case plan.turns == 0 && c.couldUnroll:

@@ -140,7 +140,7 @@ func (c *comparison) setStage(scene *Scene) *state {
 			s.slots[slot] = c.Word(scene.State[slot])
 		}
 	}
-	c.stack = s.slots[c.convention.Stack]
+	c.stack, c.library = s.slots[c.convention.Stack], c.True
 	for _, field := range scene.Free {
 		made := c.newInput(field)
 		c.scene.inputs = append(c.scene.inputs, made)
@@ -238,7 +238,7 @@ func (c *comparison) calleeInScene(outer *activation, entry ir.Location) *activa
 	}
 	a := c.activate(place{object, entry.PC() - address}, entry, outer)
 	if a != nil && outer != nil && !a.vertices[0].isUsers() {
-		a.deadline = min(a.deadline, c.work()+mostWork*c.effort/libraryShare)
+		a.deadline = min(a.deadline, c.work()+c.mostWork()/libraryShare)
 	}
 	return a
 }

@@ -73,7 +73,7 @@ func (t *step) eachPlace(s *state, address term.Term, size, most int, visit func
 	if n, span := t.Node(rest), t.span(address); n.Kind == ir.Select && span.most-span.least >= uint64(most) {
 		yes, no := t.split(s, t.paths.when(n.Args[0]))
 		for i, half := range []*state{yes, no} {
-			if t.steps++; half != nil && t.work() < mostWork*t.effort {
+			if t.steps++; half != nil && t.work() < t.mostWork() {
 				done = t.merge(done, t.eachPlace(half, t.plus(n.Args[1+i], int64(offset)), size, most, visit))
 			}
 		}

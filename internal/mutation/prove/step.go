@@ -143,10 +143,15 @@ func (t *step) callHelper(s *state, helper *ir.Helper, args ...term.Term) (term.
 	if helper.Result == ir.Void {
 		return 0, s
 	}
-	if slices.ContainsFunc(args, func(arg term.Term) bool { return arg != 0 && t.Kind(arg) != ir.Const }) {
-		return t.Result(helper, args[0], args[1], args[2]), s
+	return t.applied(helper, args...), s
+}
+
+// applied returns what a helper gives for three arguments, which may be absent.
+func (g *terms) applied(helper *ir.Helper, args ...term.Term) term.Term {
+	if slices.ContainsFunc(args, func(arg term.Term) bool { return arg != 0 && g.Kind(arg) != ir.Const }) {
+		return g.Result(helper, args[0], args[1], args[2])
 	}
-	return t.Const(helper.Result, formula.Compute(helper, t.Node(args[0]).Imm, t.Node(args[1]).Imm, t.Node(args[2]).Imm)), s
+	return g.Const(helper.Result, formula.Compute(helper, g.Node(args[0]).Imm, g.Node(args[1]).Imm, g.Node(args[2]).Imm))
 }
 
 // trap leaves an instruction to the machine, which may do anything that it could do in a call.

@@ -3,6 +3,8 @@
 // A Circuit holds each gate once, folds constants, and numbers a gate after its arguments.
 package circuit
 
+import "math/bits"
+
 // Bit is twice a gate's number, plus 1 for its negation.
 type Bit int32
 
@@ -56,14 +58,15 @@ func (k kind) apply(a, b, c uint64) uint64 {
 
 // Circuit holds gates. It is for one goroutine.
 type Circuit struct {
-	gates  []gate
-	index  map[gate]Bit
+	gates []gate
+	// index is a hash table with open addressing, as most of the time goes into looking gates up. False is a gap.
+	index  []Bit
 	likely Values
 }
 
 // New returns a circuit that has only the constants.
 func New() *Circuit {
-	return &Circuit{gates: []gate{{kind: and}}, index: map[gate]Bit{}, likely: Values{false}}
+	return &Circuit{gates: []gate{{kind: and}}, index: make([]Bit, 1<<10), likely: Values{false}}
 }
 
 // Len returns the number of gates.
@@ -76,12 +79,30 @@ func (c *Circuit) Input(likely bool) Bit {
 }
 
 func (c *Circuit) intern(g gate) Bit {
-	bit, known := c.index[g]
-	if !known {
-		bit = Bit(2 * len(c.gates))
-		c.gates, c.likely, c.index[g] = append(c.gates, g), append(c.likely, c.likely.compute(g)), bit
+	if 2*len(c.gates) > len(c.index) {
+		c.index = make([]Bit, 4<<bits.Len(uint(len(c.gates))))
+		for i, old := range c.gates {
+			if old.kind != input {
+				*c.entry(old) = Bit(2 * i)
+			}
+		}
 	}
-	return bit
+	entry := c.entry(g)
+	if *entry == False {
+		*entry = Bit(2 * len(c.gates))
+		c.gates, c.likely = append(c.gates, g), append(c.likely, c.likely.compute(g))
+	}
+	return *entry
+}
+
+func (c *Circuit) entry(g gate) *Bit {
+	const odd = 0x9e3779b97f4a7c15
+	hash := ((uint64(g.a)<<32|uint64(g.b))*odd + uint64(g.c)<<3 + uint64(g.kind)) * odd >> 32
+	for ; ; hash++ {
+		if entry := &c.index[hash&uint64(len(c.index)-1)]; *entry == False || c.gates[entry.gate()] == g {
+			return entry
+		}
+	}
 }
 
 // And returns whether both hold.
@@ -174,7 +195,8 @@ func (v Values) compute(g gate) bool {
 // Likely returns the values for the likely inputs.
 func (c *Circuit) Likely() Values { return c.likely }
 
-func (c *Circuit) evaluate(inputs func(gate int32) bool) Values {
+// Evaluate returns the values for inputs that are given by their gates.
+func (c *Circuit) Evaluate(inputs func(gate int32) bool) Values {
 	values := make(Values, len(c.gates))
 	for i, g := range c.gates {
 		if g.kind == input {

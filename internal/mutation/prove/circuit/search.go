@@ -43,7 +43,7 @@ func (s *Search) withValues(answer sat.Answer) (sat.Answer, Values) {
 	if answer != sat.Satisfiable {
 		return answer, nil
 	}
-	return answer, s.circuit.evaluate(func(gate int32) bool {
+	return answer, s.circuit.Evaluate(func(gate int32) bool {
 		if s.literals[gate] == 0 {
 			return s.circuit.likely[gate]
 		}
@@ -52,6 +52,7 @@ func (s *Search) withValues(answer sat.Answer) (sat.Answer, Values) {
 }
 
 func (s *Search) encode(b Bit) sat.Literal {
+	s.solver.Reserve(s.circuit.Len() - len(s.literals))
 	s.literals = append(s.literals, make([]sat.Literal, s.circuit.Len()-len(s.literals))...)
 	return s.literal(b)
 }
@@ -136,7 +137,7 @@ func (c *Circuit) Enumerate(goal Bit, limit int) (sat.Answer, Values) {
 			lanes[number] = g.kind.apply(read(g.a), read(g.b), read(g.c))
 		}
 		if found := read(goal); found != 0 {
-			return sat.Satisfiable, c.evaluate(func(gate int32) bool {
+			return sat.Satisfiable, c.Evaluate(func(gate int32) bool {
 				if slices.Contains(inputs, gate) {
 					return lanes[gate]&found&-found != 0
 				}

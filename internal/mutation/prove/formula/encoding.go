@@ -19,6 +19,10 @@ type encoding struct {
 	limit  int
 	// exact says that costly operations have their gates too.
 	exact bool
+	near  map[term.Term]bool
+	// grace is how far the gates may go past the limit, for CaDiCaL. Once isOverLimit, words mean nothing.
+	grace       int
+	isOverLimit bool
 
 	words map[term.Term]circuit.Word
 	// These terms have free bits for their values.
@@ -35,6 +39,9 @@ func newEncoding(s *Solver, limit int, exact bool) *encoding {
 	if e.search = e.Search(); exact {
 		e.sweeper = newSweeper(e)
 	}
+	if exact && s.cadical != "" {
+		e.grace = externalFactor * limit
+	}
 	return e
 }
 
@@ -44,6 +51,9 @@ func (e *encoding) left() int { return e.limit - e.spent() }
 
 func (e *encoding) satisfy(goal term.Term) (sat.Answer, *Model) {
 	root := e.Any(e.word(goal))
+	if e.isOverLimit {
+		return sat.Undecided, nil
+	}
 	for range mostRounds {
 		answer, values := e.decide(root)
 		if answer != sat.Satisfiable {
@@ -100,6 +110,13 @@ func (e *encoding) word(t term.Term) circuit.Word {
 		return w
 	}
 	n := e.terms.Node(t)
+	if e.isOverLimit = e.isOverLimit || e.left() < -e.grace; e.isOverLimit {
+		return circuit.Constant(int(n.Type.Bits()), 0)
+	}
+	if e.near != nil && !e.near[t] && n.Kind != ir.Const {
+		e.words[t] = e.Inputs(int(n.Type.Bits()), e.solver.Seed().Value(t))
+		return e.words[t]
+	}
 	args := [3]circuit.Word{e.word(n.Args[0]), e.word(n.Args[1]), e.word(n.Args[2])}
 	switch width := int(n.Type.Bits()); {
 	case n.Kind == ir.Peek:
@@ -109,7 +126,7 @@ func (e *encoding) word(t term.Term) circuit.Word {
 		w = e.call(t, args)
 	case !n.Kind.IsPure():
 		w, e.unknowns = e.Inputs(width, e.solver.Seed().Value(t)), append(e.unknowns, t)
-	case e.isCostly(n) && !e.affordsExact():
+	case e.isCostly(n) && !e.exact:
 		w = e.apply(t, args)
 	default:
 		w = e.operation(n, args[0], args[1], args[2])
@@ -120,9 +137,6 @@ func (e *encoding) word(t term.Term) circuit.Word {
 	e.words[t] = w
 	return w
 }
-
-// affordsExact is false once gates alone have used up the limit, so that a huge question fails quickly.
-func (e *encoding) affordsExact() bool { return e.exact && e.left() > 0 }
 
 func (e *encoding) isCostly(n term.Node) bool {
 	const cheapRows = 4

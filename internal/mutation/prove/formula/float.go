@@ -11,7 +11,7 @@ import (
 
 func (e *encoding) call(t term.Term, args [3]circuit.Word) circuit.Word {
 	helper := e.terms.Helper(t)
-	hasGates := helper.Float != nil && (e.affordsExact() || helper.Float.Op == ir.FloatCompare) && isIEEE(helper)
+	hasGates := helper.Float != nil && (e.exact || helper.Float.Op == ir.FloatCompare) && isIEEE(helper)
 	switch {
 	case !hasGates:
 		return e.apply(t, args)

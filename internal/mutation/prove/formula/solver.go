@@ -1,7 +1,7 @@
 // Package formula decides whether a term can be other than 0.
 //
-// It tries the cheapest way first: models that it has already, then gates for all but the costly operations,
-// and then gates for everything. Memory and helpers start as free bits, and gain a rule only once a solution
+// It tries the cheapest way first: models that it has already, gates for the goal's last few operations,
+// gates for all but the costly ones, and then gates for everything. Memory and helpers start as free bits, and gain a rule only once a solution
 // breaks it. So "unsatisfiable" is found with too few rules, never too many, and a solution counts only if
 // computing the term with it agrees.
 package formula
@@ -10,6 +10,7 @@ import (
 	"context"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/ir/term"
 	"goldrun/internal/mutation/prove/sat"
 )
@@ -19,7 +20,7 @@ const (
 	// mostRounds is how often one question may gain rules.
 	mostRounds = 60
 	// Building gates takes time too, and so counts against the budget.
-	gatesPerConflict = 40
+	gatesPerConflict = 30
 	// enumeratedPerConflict is how many gates can be computed in the time of a conflict.
 	enumeratedPerConflict = 20_000
 	// CaDiCaL is given this many times the conflicts.
@@ -64,7 +65,33 @@ func (s *Solver) Glance(goal term.Term, limit int) (sat.Answer, *Model) {
 			return sat.Satisfiable, model
 		}
 	}
-	return s.attempt(goal, limit, false)
+	if near := s.neighbourhood(goal); near != nil {
+		if answer, model := s.attempt(goal, limit/2, false, near); answer != sat.Undecided {
+			return answer, model
+		}
+	}
+	return s.attempt(goal, limit, false, nil)
+}
+
+// neighbourhood returns the terms nearest to a goal, or nil if it is not made of many more. The reason why a
+// condition cannot hold is seldom far back in the code.
+func (s *Solver) neighbourhood(goal term.Term) map[term.Term]bool {
+	const size, worthwhile = 80, 200
+	met, queue := map[term.Term]bool{0: true, goal: true}, []term.Term{goal}
+	for i := 0; i < len(queue) && len(queue) < worthwhile; i++ {
+		for _, arg := range s.terms.Node(queue[i]).Args {
+			if !met[arg] && s.terms.Kind(arg) != ir.Const {
+				met[arg], queue = true, append(queue, arg)
+			}
+		}
+	}
+	if len(queue) < worthwhile {
+		return nil
+	}
+	for _, far := range queue[size:] {
+		delete(met, far)
+	}
+	return met
 }
 
 // Satisfy searches for a model in which a term is not 0, for about a number of conflicts.
@@ -72,14 +99,16 @@ func (s *Solver) Satisfy(goal term.Term, limit int) (sat.Answer, *Model) {
 	if answer, model := s.Glance(goal, limit/4); answer != sat.Undecided {
 		return answer, model
 	}
-	return s.attempt(goal, limit, true)
+	return s.attempt(goal, limit, true, nil)
 }
 
-func (s *Solver) attempt(goal term.Term, limit int, exact bool) (sat.Answer, *Model) {
+// attempt takes the terms that are not near for unknowns, unless near is nil.
+func (s *Solver) attempt(goal term.Term, limit int, exact bool, near map[term.Term]bool) (sat.Answer, *Model) {
 	if s.Budget <= 0 || s.Err != nil {
 		return sat.Undecided, nil
 	}
 	e := newEncoding(s, min(limit, s.Budget), exact)
+	e.near = near
 	answer, model := e.satisfy(goal)
 	s.Budget -= e.spent()
 	if model != nil {

@@ -1,5 +1,7 @@
 package sat
 
+import "slices"
+
 // order is a heap of variables, with the one that took part in the most recent conflicts on top.
 type order struct {
 	heap     []int32
@@ -13,6 +15,10 @@ const absent = -1
 func (o *order) grow() {
 	o.places, o.activity, o.step = append(o.places, absent), append(o.activity, 0), max(o.step, 1)
 	o.push(int32(len(o.places) - 1))
+}
+
+func (o *order) reserve(count int) {
+	o.heap, o.places, o.activity = slices.Grow(o.heap, count), slices.Grow(o.places, count), slices.Grow(o.activity, count)
 }
 
 // before prefers the older of two equally active variables: a circuit's inputs come before its gates.

@@ -50,6 +50,7 @@ type Solver struct {
 	arena   []Literal
 	learnt  []clause
 	watches [][]watch // by literal
+	slab    []watch   // from which they start
 	values  []int8    // by literal: 1, -1, or 0 if it is open
 
 	// By variable.
@@ -72,11 +73,25 @@ type Solver struct {
 
 // Variable returns a new variable, which the search first tries with the likely value.
 func (s *Solver) Variable(likely bool) Literal {
-	s.watches, s.values = append(s.watches, nil, nil), append(s.values, 0, 0)
+	const usualWatches, slabSize = 6, 6 << 10
+	if len(s.slab) == 0 {
+		s.slab = make([]watch, min(slabSize, 2*usualWatches*(len(s.levels)+1)))
+	}
+	s.watches = append(s.watches, s.slab[:0:usualWatches], s.slab[usualWatches:usualWatches:2*usualWatches])
+	s.values, s.slab = append(s.values, 0, 0), s.slab[2*usualWatches:]
 	s.levels, s.reasons = append(s.levels, 0), append(s.reasons, noClause)
 	s.phases, s.seen = append(s.phases, likely), append(s.seen, false)
 	s.order.grow()
 	return Literal(len(s.values) - 2)
+}
+
+// Reserve makes room for more variables, with a few clauses each.
+func (s *Solver) Reserve(variables int) {
+	const usualClauses = 20 // words of the arena
+	s.arena, s.trail = slices.Grow(s.arena, usualClauses*variables), slices.Grow(s.trail, variables)
+	s.watches, s.values = slices.Grow(s.watches, 2*variables), slices.Grow(s.values, 2*variables)
+	s.levels, s.reasons = slices.Grow(s.levels, variables), slices.Grow(s.reasons, variables)
+	s.order.reserve(variables)
 }
 
 // Add requires one of the literals to hold.
