@@ -131,10 +131,19 @@ func (w *worker) differences(mutant *engine.Snapshot) (list []string) {
 	note("the mode that it runs in", fmt.Sprintf("%#x", theirs.Location().Mode()), fmt.Sprintf("%#x", ours.Location().Mode()))
 	hasWide := slices.ContainsFunc(ours.Named, func(r isa.Register) bool { return r.Type == ir.I64 })
 	for _, r := range ours.Named {
-		if r.Type == ir.I64 {
-			note(r.Name, fmt.Sprintf("%#016x", theirs.Get64(r.Slot)), fmt.Sprintf("%#016x", ours.Get64(r.Slot)))
-		} else if !hasWide || ours.General.Has(r.Slot) {
+		// A 64-bit register that holds 32-bit values on both sides goes by the name of its lower half.
+		isGeneral, isNarrow := ours.General.Has(r.Slot), ours.Word == ir.I32 || theirs.State[r.Slot+1]|ours.State[r.Slot+1] == 0
+		switch {
+		case r.Type == ir.I32 && (isGeneral && isNarrow || !hasWide):
 			note(r.Name, describeWord(theirs.State[r.Slot]), describeWord(ours.State[r.Slot]))
+		case r.Type == ir.I32:
+		case !isGeneral:
+			note(r.Name, fmt.Sprintf("%#016x", theirs.Get64(r.Slot)), fmt.Sprintf("%#016x", ours.Get64(r.Slot)))
+			if upper := r.Slot + 2; ours.Float.Has(upper) && ours.NameOf(upper, ir.I64) == "" {
+				note("the vector above "+r.Name, fmt.Sprintf("%#016x", theirs.Get64(upper)), fmt.Sprintf("%#016x", ours.Get64(upper)))
+			}
+		case !isNarrow || ours.NameOf(r.Slot, ir.I32) == "":
+			note(r.Name, describeNumber(int64(theirs.Get64(r.Slot)), ir.I64), describeNumber(int64(ours.Get64(r.Slot)), ir.I64))
 		}
 	}
 	note("NZCV", describeFlags(theirs.Flags()), describeFlags(ours.Flags()))
@@ -152,11 +161,13 @@ func (w *worker) differences(mutant *engine.Snapshot) (list []string) {
 	return list
 }
 
-func describeWord(word uint32) string {
-	if small := int32(word); -65536 < small && small < 65536 {
-		return fmt.Sprint(small)
+func describeWord(word uint32) string { return describeNumber(int64(int32(word)), ir.I32) }
+
+func describeNumber(number int64, typ ir.Type) string {
+	if -65536 < number && number < 65536 {
+		return fmt.Sprint(number)
 	}
-	return fmt.Sprintf("%#x", word)
+	return fmt.Sprintf("%#x", typ.Wrap(uint64(number)))
 }
 
 func describeFlags(flags ir.Flags) string {

@@ -54,7 +54,7 @@ type callComparer struct {
 	trial     *trial
 	tripwires *tripwires
 	watches   []*memory.Watch
-	// hook breaks where a tripwire has hit while armed is set, and at the address in awaited.
+	// hook breaks where a tripwire has hit while armed is set, and at an address whose low word is in awaited.
 	hook                engine.Hook
 	hit, armed, awaited ir.Slot
 	returnSites         map[ir.Address]bool
@@ -207,7 +207,7 @@ func (c *callComparer) finish(call call, limit uint64) (returned bool) {
 	}
 	c.output, e.CPU.State[c.awaited] = nil, uint32(call.returnTo)
 	for !returned && c.runTo(limit) {
-		returned = e.CPU.PC() == call.returnTo && ir.Address(e.CPU.State[e.CPU.Stack]) == call.callersStack
+		returned = e.CPU.PC() == call.returnTo && e.CPU.StackPointer() == call.callersStack
 	}
 	e.CPU.State[c.awaited] = 0
 	return returned
