@@ -27,6 +27,7 @@ func TestTheBuildForWindows(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { os.RemoveAll(drive) })
+	wine.Test(t, "./internal/atomicfile", "-test.run=OpenElsewhere")
 	places := []string{"ON_C=" + drive, `AS_C=C:\` + filepath.Base(drive)}
 	runOnHost(t, wine.Host, places, "testdata/hosts/*.txtar", "testdata/hosts/windows/*.txtar", "testdata/firmware/guide.txtar")
 }

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"goldrun/internal/fixture/foreign"
@@ -19,7 +17,7 @@ var foreignTests = map[string][]string{
 func TestOnARM64(t *testing.T) {
 	runForeignTests(t, foreign.ARM64)
 	// Go fuses multiplications with additions there, and its NaNs differ.
-	runForeignTest(t, foreign.ARM64, "softfloat")
+	foreign.ARM64.Test(t, "./internal/engine/softfloat")
 }
 
 func TestOnWindows(t *testing.T) {
@@ -33,19 +31,6 @@ func TestOnWindows(t *testing.T) {
 
 func runForeignTests(t *testing.T, host foreign.Host) {
 	for folder, args := range foreignTests {
-		runForeignTest(t, host, folder, args...)
+		host.Test(t, "./internal/engine/"+folder, args...)
 	}
-}
-
-func runForeignTest(t *testing.T, host foreign.Host, folder string, args ...string) {
-	t.Run(folder, func(t *testing.T) {
-		tests := filepath.Join(t.TempDir(), "tests.exe")
-		if err := host.BuildTests(tests, "./internal/engine/"+folder); err != nil {
-			t.Fatal(err)
-		}
-		output, err := host.Command(tests, append(args, "-test.v")...).CombinedOutput()
-		if text := string(output); err != nil || !strings.Contains(text, "--- PASS") || strings.Contains(text, "--- SKIP") {
-			t.Errorf("%v\n%s", err, text)
-		}
-	})
 }

@@ -221,7 +221,7 @@ func (n *hostNode) candidates(name string) (paths []string) {
 		return nil
 	case n.libraries != "" && name == "lib":
 		return slices.Insert(paths, last, filepath.Join(n.libraries, "lib"), filepath.Join(n.libraries, "usr", "lib"))
-	case last >= 0 && (paths[last] == "/etc/ld.so.cache" || paths[last] == "/etc/ld.so.preload"):
+	case last >= 0 && (name == "ld.so.cache" || name == "ld.so.preload") && guestForm(paths[last]) == "/etc/"+name:
 		return paths[:last] // the host's loader settings would make runs differ from host to host
 	}
 	return paths

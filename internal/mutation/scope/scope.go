@@ -175,8 +175,8 @@ func (c *chooser) byDefault() ([]*piece, error) {
 	for _, object := range c.programs {
 		if isStrippedStatic(object) {
 			return nil, fmt.Errorf("%w: %s is stripped and static, so its own code cannot be told from its C library; "+
-				"choose addresses with --function %s, or everything with --function '*', or give its symbols with --debug-file",
-				ErrNothingToMutate, object.Path, exampleRange(object))
+				"choose addresses with --function %s, or everything with --function %s, or give its symbols with --debug-file",
+				ErrNothingToMutate, object.Path, exampleRange(object), shell.ForHost("'*'"))
 		}
 	}
 	pieces := c.piecesOf(c.userObjects())

@@ -8,6 +8,7 @@ import (
 	"goldrun/internal/mutation/call"
 	"goldrun/internal/option"
 	"goldrun/internal/program"
+	"goldrun/internal/shell"
 	"goldrun/internal/textfile"
 )
 
@@ -41,7 +42,7 @@ type TestSet struct {
 func (c *Call) TestSets(object *program.Object) ([]TestSet, error) {
 	switch {
 	case c.Prototype == "" && len(c.Deltas)+len(c.Vectors)+len(c.Set)+len(c.Watch)+len(c.SetUp) > 0:
-		return nil, errors.New("--delta, --vectors, --set, --watch and --set-up need the function to call, as in --call 'u16 fuel_rate(u16,u16)'")
+		return nil, errors.New("--delta, --vectors, --set, --watch and --set-up need the function to call, as in --call " + shell.ForHost("'u16 fuel_rate(u16,u16)'"))
 	case c.Prototype == "":
 		return nil, nil
 	case !(c.Tolerance >= 0):

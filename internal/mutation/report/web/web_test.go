@@ -19,7 +19,7 @@ func TestPage(t *testing.T) {
 	b := pagetest.Start(t)
 	for _, check := range []func(*testing.T, *pagetest.Browser){
 		overview, functionView, graph, fallbackToDisassembly, searchAndFilters, keyboard, themes, textStaysText, fiftyThousandMutants,
-		backToTheSamePlace, walkThroughAList, largeGraph, narrowScreens,
+		backToTheSamePlace, walkThroughAList, largeGraph, narrowScreens, commandsOnWindows,
 	} {
 		check(t, b)
 	}
@@ -242,4 +242,12 @@ func BenchmarkPage(b *testing.B) {
 			})`), "ms")
 		}
 	}
+}
+
+func commandsOnWindows(t *testing.T, b *pagetest.Browser) {
+	openSample(t, b, "")
+	b.Eval(`Object.defineProperty(navigator, 'userAgent', {value: 'Mozilla/5.0 (Windows NT 10.0; Win64; x64)'})`)
+	b.Go("#/mutant/" + reporttest.ID(0))
+	b.WantText(".inspector", ` --from "out dir" build/tests -- "a b"`, ` --reason "WHY"`)
+	b.Want(`forReader("'it'\\''s' a,b -o.txt Ring\\<int\\> '$x' 'dir\\'")`, `"it's" "a,b" "-o.txt" "Ring<int>" '$x' "dir\\"`)
 }
