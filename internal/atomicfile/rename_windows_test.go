@@ -10,7 +10,13 @@ import (
 )
 
 func TestAFileThatIsOpenElsewhereIsWaitedFor(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "report.html")
+	folder, err := os.MkdirTemp("", "rename") // Wine 8 lacks what the removal of a t.TempDir needs
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(folder, "report.html")
+	defer os.Remove(folder)
+	defer os.Remove(path)
 	write := func(text string) error {
 		return Write(path, func(w io.Writer) error {
 			_, err := io.WriteString(w, text)
@@ -32,7 +38,7 @@ func TestAFileThatIsOpenElsewhereIsWaitedFor(t *testing.T) {
 		t.Error(err)
 	}
 	text, _ := os.ReadFile(path)
-	if left, _ := os.ReadDir(filepath.Dir(path)); string(text) != "new" || len(left) != 1 {
+	if left, _ := os.ReadDir(folder); string(text) != "new" || len(left) != 1 {
 		t.Errorf("the file holds %q, and the folder %v", text, left)
 	}
 }
