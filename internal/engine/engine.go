@@ -62,6 +62,9 @@ type resumption struct {
 func New(options Options) (*Engine, error) {
 	options.samplePeriod = cmp.Or(options.samplePeriod, defaultSamplePeriod)
 	convention := options.Model.Arch().Convention()
+	if options.Backend != Interpreter {
+		_ = selfTest() // first, so that its address space is free again; newJIT asks for the result
+	}
 	arena, err := native.NewArena(convention.Word)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ var registers = func() *isa.Registers {
 		General: ir.SlotRange(lift.SlotR0, ir.Slot(arm.PC)), Float: ir.SlotRange(lift.SlotS0, 64),
 		Outcomes: ir.FlagSlots.Union(ir.SlotsOf(lift.SlotFPFlags)), FloatFlags: ir.SlotsOf(lift.SlotFPFlags),
 		Stack: lift.RegSlot(arm.SP), Link: lift.RegSlot(arm.LR),
-		Hot: slotsOf(3, 0, 2, 1, arm.SP, 7, 11, 4, 5), // R7 and R11 are the frame pointers at -O0
+		Hot: slotsOf(3, 0, 2, 1, arm.SP, 7, 11, 4, 5, 6, arm.LR, 12), // R7 and R11 are the frame pointers at -O0
 		Status: []isa.Register{
 			{Name: "the flag Q", Slot: lift.SlotQ}, {Name: "the mask of GE", Slot: lift.SlotGE},
 			{Name: "the FPSCR", Slot: lift.SlotFPSCR}, {Name: "the floating-point comparison", Slot: lift.SlotFPFlags},

@@ -25,7 +25,7 @@ func newConvention(features Features, hardFloat bool) isa.Convention {
 	registers := &isa.Registers{
 		Word:    ir.I32,
 		General: slotRange(RA, general), Float: slotRange(F0, 32), Stack: RegSlot(SP), Link: RegSlot(RA),
-		Hot:    slotsOf(A0+5, A0+4, A0, S0, SP, A0+3, A0+2, A0+1, S0+1),
+		Hot:    slotsOf(A0+5, A0+4, A0, S0, SP, A0+3, A0+2, A0+1, S0+1, A0+6, A0+7, RA),
 		Status: []isa.Register{{Name: "the floating-point status", Slot: SlotFloatStatus}, {Name: "frm", Slot: SlotFRM}},
 	}
 	registers.Debug = map[int]ir.Slot{}
