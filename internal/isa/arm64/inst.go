@@ -102,6 +102,8 @@ const (
 	Condition           // Imm is an isa.Cond
 	SystemRegister      // Imm is a SysReg
 	Word                // a name such as ish or zva: Imm is its place in words
+	Scalable            // z1.b, or with Count {z1.b}: Reg
+	Predicate           // p1, or with Size p1.b: Imm
 )
 
 // Style is how an operand is printed.
@@ -111,6 +113,8 @@ type Style uint8
 const (
 	Decimal   Style = 1 << iota
 	ZeroShown       // an Amount of 0 is written out
+	Zeroing         // p1/z
+	InVectors       // [x1, #2, mul vl]
 )
 
 // Addressing says how a Memory operand gives its address.

@@ -34,7 +34,7 @@ var meanings = sync.OnceValue(func() map[string]meaning {
 func (l *lifter) lift() {
 	switch in := l.in; {
 	case in.Skipped:
-	case !in.Defined() && isSVE(in.Raw):
+	case isSVE(in.Raw):
 		l.trap(TrapSVE)
 	case in.Row != nil && in.Row.Needs.Has(Later):
 		l.trap(TrapUndefined)

@@ -76,15 +76,12 @@ func objdumpWords(t *testing.T, words []uint32) []listed {
 	return lines
 }
 
-var scalable = regexp.MustCompile(`\b[zp]\d+\b|^cnt[bhwd]\b`)
-
 func (l listed) check(t *testing.T) {
 	in := Decode(l.raw, AllFeatures)
 	got, register := in.Text(l.address), in.Find(SystemRegister)
 	switch {
 	case got == l.text:
 	case (!in.Defined() || in.Unpredictable()) && strings.HasPrefix(l.text, ".inst"):
-	case isSVE(l.raw) && scalable.MatchString(l.text):
 	case register != nil && systemRegisters[SysReg(register.Imm)].name == "" && strings.HasPrefix(l.text, in.Op):
 	default:
 		t.Errorf("%08x: got `%s`, want `%s`", l.raw, got, l.text)

@@ -92,6 +92,9 @@ var baseRegisterReaders = map[string]registerReader{
 		return onlyIf(o.Amount < o.bits(), o)
 	},
 	"R_.extend": readExtended,
+
+	"Z_.b":    func(_ *fields, r Reg) Operand { return Operand{Kind: Scalable, Reg: r} },
+	"Z_.list": func(_ *fields, r Reg) Operand { return Operand{Kind: Scalable, Reg: r, Count: 1} },
 }
 
 var baseReaders = map[string]reader{
@@ -133,6 +136,16 @@ var baseReaders = map[string]reader{
 	"[Xn+pair]":     func(f *fields) Operand { return f.indexedBy(f.signed('i') << f.pairScale()) },
 	"[Xn+granules]": func(f *fields) Operand { return f.indexedBy(f.signed('i') * 16) },
 	"[Xn+index]":    readIndexed,
+
+	"Pp":   func(f *fields) Operand { return Operand{Kind: Predicate, Imm: int64(f.get('p'))} },
+	"Pp.b": func(f *fields) Operand { return Operand{Kind: Predicate, Imm: int64(f.get('p')), Size: 1} },
+	"Pp/z": func(f *fields) Operand { return Operand{Kind: Predicate, Imm: int64(f.get('p')), Style: Zeroing} },
+	"[Xn+vectors]": func(f *fields) Operand {
+		return Operand{Kind: Memory, Reg: orSP(Reg(f.get('n'))), Imm: f.signed('i'), Style: InVectors}
+	},
+	"[Xn+Xm]": func(f *fields) Operand {
+		return Operand{Kind: Memory, Reg: orSP(Reg(f.get('n'))), Addressing: Indexed, Index: Reg(f.get('m')), Size: 8}
+	},
 
 	"sysreg":   func(f *fields) Operand { return Operand{Kind: SystemRegister, Imm: 1<<15 | int64(f.get('i'))} },
 	"barrier":  func(f *fields) Operand { return wordOrNumber(barrierNames[f.get('i')], f.get('i')) },

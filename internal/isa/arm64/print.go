@@ -100,6 +100,13 @@ func (o *Operand) String() string {
 		return SysReg(o.Imm).String()
 	case Word:
 		return words[o.Imm]
+	case Scalable:
+		return fmt.Sprintf([...]string{"z%d.b", "{z%d.b}"}[o.Count], o.Reg)
+	case Predicate:
+		if o.Style&Zeroing != 0 {
+			return fmt.Sprintf("p%d/z", o.Imm)
+		}
+		return fmt.Sprintf([...]string{"p%d", "p%d.b"}[o.Size], o.Imm)
 	}
 	return ""
 }
@@ -164,6 +171,9 @@ func (o *Operand) memoryText() string {
 	}
 	if o.Imm == 0 {
 		return "[" + base + "]"
+	}
+	if o.Style&InVectors != 0 {
+		return fmt.Sprintf("[%s, #%d, mul vl]", base, o.Imm)
 	}
 	return fmt.Sprintf("[%s, #%d]", base, o.Imm)
 }
