@@ -65,3 +65,11 @@ func (b *binding) get(e *engine.Engine) uint64 {
 	}
 	return e.CPU.Get64(b.slot) & b.mask()
 }
+
+// Home returns the register of an argument, or else 0 and its offset in the stack. It may also lie partly in each.
+func (p *Passing) Home(index int) (slot ir.Slot, offset ir.Address, isWhole bool) {
+	return p.arguments[index].slot, p.arguments[index].offset, !p.arguments[index].split
+}
+
+// ResultSlot returns the register of the result.
+func (p *Passing) ResultSlot() ir.Slot { return p.result.slot }

@@ -89,7 +89,6 @@ func checkUnchanged(result *report.Report, tests []*Test) error {
 // solve gives the report its solutions, and writes the new tests into a folder that is locked.
 func (r *run) solve(ctx context.Context, result *report.Report, request SolveRequest) (err error) {
 	work := solve.Work{Effort: request.Effort, Jobs: cmp.Or(request.Jobs, runtime.GOMAXPROCS(0)), Notes: r.Notes, Rules: r.review.rules}
-	work.View = report.ViewFromHere(request.Folder)
 	if work.CaDiCaL, err = request.CaDiCaL(); err != nil {
 		return err
 	}
@@ -99,7 +98,7 @@ func (r *run) solve(ctx context.Context, result *report.Report, request SolveReq
 	if err := checkNewTests(request.Folder, work.Form); err != nil {
 		return err
 	}
-	if work.Mutants, err = r.mutantsToSolve(result, request.IDs, work.View); err != nil {
+	if work.Mutants, err = r.mutantsToSolve(result, request.IDs); err != nil {
 		return err
 	}
 	if work.Programs, err = r.programsToSolve(work.Form); err != nil {
@@ -169,7 +168,7 @@ func (r *run) factsOfSolving(result *report.Report, work *solve.Work) journal.Fa
 }
 
 // mutantsToSolve returns those that are asked for, and the others that have a test from an earlier run.
-func (r *run) mutantsToSolve(result *report.Report, ids []string, view report.View) (mutants []solve.Mutant, err error) {
+func (r *run) mutantsToSolve(result *report.Report, ids []string) (mutants []solve.Mutant, err error) {
 	asked := map[*report.Mutant]bool{}
 	for _, id := range ids {
 		mutant, err := result.Find(id)
@@ -195,7 +194,7 @@ func (r *run) mutantsToSolve(result *report.Report, ids []string, view report.Vi
 		if !m.Undetected() || m.IsKept && (m.Solution == nil || m.Solution.Calls == nil) {
 			continue
 		}
-		if m.Place = result.Place(m.Mutant, view); m.Source.Line > 0 {
+		if m.Place = result.Place(m.Mutant, report.View{}); m.Source.Line > 0 {
 			m.Place = fmt.Sprintf("%s:%d", filepath.Base(m.Source.File), m.Source.Line)
 		}
 		if m.Changes, err = r.editsOf(result, m.Mutant, byID); err != nil {

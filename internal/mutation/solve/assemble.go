@@ -53,6 +53,9 @@ func (h *host) assemble() (tests []*test, err error) {
 		drafts, err := onWorkers(h, stage{name: fmt.Sprint("shrink ", wave), count: len(leaders)}, func(w *search.Worker, i int) (d draft) {
 			w.Take(leaders[i].index)
 			shrunk := w.Shrink(leaders[i].kill, h.scaled(workOfShrinking))
+			if shrunk == nil {
+				return d
+			}
 			tidied, isClean := w.Tidy(shrunk)
 			d = draft{Script: tidied, Last: len(shrunk) - 1, Dirty: !isClean}
 			d.Reach, d.Cost = w.Reach(tidied)
@@ -106,7 +109,7 @@ func pickLeaders(pending []*solving) (leaders []*solving) {
 func (h *host) findKiller(w *search.Worker, c *solving, drafts []draft, own int) shared {
 	var order []int
 	for i, d := range drafts {
-		if h.Reaches(d.Reach, c.index) || i == own {
+		if d.Script != nil && (h.Reaches(d.Reach, c.index) || i == own) {
 			order = append(order, i)
 		}
 	}

@@ -13,10 +13,12 @@ import (
 // The limits at an effort of 1, in the lab's units of work. One is roughly a nanosecond.
 const (
 	// workPerMutant is what the search has in all. What one mutant does not need goes to the others.
-	workPerMutant = 110e6
-	leastMutants  = 30
+	workPerMutant = 70e6
+	leastMutants  = 100
 	// mostPerMutant bounds the share of one.
-	mostPerMutant = 1000e6
+	mostPerMutant = 2000e6
+	// trialsInHunt ends the first one sooner where a script costs little.
+	trialsInHunt = 2000
 
 	workOfAssertion = 10e6
 	workOfShrinking = 40e6
@@ -83,7 +85,7 @@ func (h *host) search(earlier []script.Script) error {
 	passes := []struct {
 		exploring, hunting uint64
 		pokes              bool
-	}{{25, 25, false}, {30, 40, false}, {35, 100, true}}
+	}{{30, 20, false}, {35, 45, false}, {35, 100, true}}
 	for pass, plan := range passes {
 		h.corpus.Pokes = plan.pokes
 		sifted := h.corpus.Size()
@@ -94,7 +96,11 @@ func (h *host) search(earlier []script.Script) error {
 			return err
 		}
 		var err error
-		if seeds, err = h.hunt(pass, sifted, plan.hunting); err != nil || len(h.open()) == 0 {
+		if seeds, err = h.hunt(pass, sifted, plan.hunting); err != nil {
+			return err
+		}
+		unproved := slices.DeleteFunc(h.open(), func(c *solving) bool { return !c.awaitsProof() })
+		if err := h.prove(fmt.Sprint("proofs in program ", h.number), unproved); err != nil || len(h.open()) == 0 {
 			return err
 		}
 	}
@@ -218,7 +224,10 @@ func (h *host) hunt(pass, sifted int, percent uint64) (kills []script.Script, er
 				hunt.Follow(lead)
 			}
 		}
-		hunt.Chase(work - min(w.Work(), work*2/3))
+		if pass == 1 {
+			hunt.Ask()
+		}
+		hunt.Chase(work-min(w.Work(), work*2/3), trialsInHunt*h.Effort*(1+2*pass))
 		return hunted{hunt.Kill, hunt.Trail, hunt.Leads(), w.Work()}
 	})
 	for i, c := range cases {

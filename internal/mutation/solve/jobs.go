@@ -96,13 +96,14 @@ func onWorkers[T any](h *host, st stage, job func(w *search.Worker, index int) T
 	}
 	return runStage(h.solver, st, func(seat, index int) (result T, err error) {
 		if h.workers[seat] == nil {
-			if h.workers[seat], err = search.NewWorker(h.Subject); err != nil {
+			if h.workers[seat], err = search.NewWorker(h.Subject, h.proverOptions()); err != nil {
 				return result, err
 			}
 		}
 		seed := fnv.New64a()
 		fmt.Fprint(seed, st.name, index)
 		h.workers[seat].Begin(h.ctx, seed.Sum64())
-		return job(h.workers[seat], index), nil
+		result = job(h.workers[seat], index)
+		return result, h.workers[seat].Err
 	})
 }

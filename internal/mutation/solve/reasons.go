@@ -50,9 +50,9 @@ func (c *solving) conclude() {
 		c.Solution.NewTest, c.Solution.File, c.Solution.Code, c.Solution.Calls = "", "", "", nil
 	default:
 		cause := c.findCause()
-		c.Solution = &report.Solution{Kind: report.Unsettled, Cause: cause, Obstacle: c.obstacle.Name, Reason: causeSentences[cause]}
-		if c.obstacle.Sentence != "" {
-			c.Solution.Reason += "; " + c.obstacle.Sentence
+		c.Solution = &report.Solution{Kind: report.Unsettled, Cause: cause, Obstacle: string(c.obstacle), Reason: causeSentences[cause]}
+		if c.obstacle != "" {
+			c.Solution.Reason += "; " + c.obstacle.Sentence()
 		}
 	}
 }

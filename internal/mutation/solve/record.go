@@ -25,12 +25,11 @@ func (s *solver) record() error {
 	defer progress.Done()
 	for _, h := range s.hosts {
 		var err error
-		failures := make([]error, len(h.tests))
 		h.recordings, err = onWorkers(h, stage{count: len(h.tests)}, func(w *search.Worker, i int) (recording *lab.Recording) {
-			recording, failures[i] = w.Bench().Record(s.ctx, h.tests[i].Boot)
+			recording, w.Err = w.Bench().Record(s.ctx, h.tests[i].Boot)
 			return recording
 		})
-		if err := cmp.Or(err, cmp.Or(failures...)); err != nil {
+		if err != nil {
 			return err
 		}
 		if err := h.findAssertions(); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation"
+	"goldrun/internal/mutation/prove"
 	"goldrun/internal/mutation/report"
 	"goldrun/internal/mutation/solve/emit"
 	"goldrun/internal/mutation/solve/lab"
@@ -32,8 +33,7 @@ type Work struct {
 	CaDiCaL string
 	Jobs    int
 	Journal *Journal
-	// View and Rules give the paths of sources, and Notes takes the progress.
-	View  report.View
+	// Rules say where the sources are now, and Notes takes the progress.
 	Rules []report.PathRule
 	Notes io.Writer
 }
@@ -83,7 +83,7 @@ type solving struct {
 	*Mutant
 	index int
 	// obstacle says why there is no proof.
-	obstacle  obstacle
+	obstacle  prove.Reason
 	proof     string
 	assertion *report.Solution
 	// cause is set where no search can be made.
@@ -98,6 +98,8 @@ type solving struct {
 
 func (c *solving) isOpen() bool { return c.proof == "" && c.kill == nil && !c.IsKept }
 
+func (c *solving) awaitsProof() bool { return c.isOpen() && c.obstacle == "" && c.assertion == nil }
+
 // Run returns the new tests.
 func Run(ctx context.Context, work Work) ([]File, error) {
 	s := &solver{Work: work, ctx: ctx}
@@ -109,7 +111,7 @@ func Run(ctx context.Context, work Work) ([]File, error) {
 			h.dismiss()
 		}
 	}()
-	for _, stage := range []func() error{s.prove, s.openHosts, s.record} {
+	for _, stage := range []func() error{s.openHosts, s.record} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -126,6 +128,10 @@ func Run(ctx context.Context, work Work) ([]File, error) {
 		}
 		tests, earlier = append(tests, written...), append(earlier, h.corpus.Scripts()...)
 		h.dismiss()
+	}
+	unproved := slices.DeleteFunc(slices.Clone(s.cases), func(c *solving) bool { return !c.awaitsProof() })
+	if err := s.prove("last proofs", unproved); err != nil {
+		return nil, err
 	}
 	files, err := s.write(tests)
 	if err != nil {
@@ -144,7 +150,7 @@ func (s *solver) openHosts() error {
 		if slices.ContainsFunc(c.Changes, func(edit mutation.Edit) bool { return edit.Once != 0 }) {
 			c.cause = transient
 		}
-		if edits = append(edits, nil); c.cause == "" && c.proof == "" {
+		if edits = append(edits, nil); c.cause == "" {
 			edits[c.index] = c.Changes
 		}
 	}

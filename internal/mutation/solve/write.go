@@ -46,11 +46,7 @@ func (s *solver) write(tests []*test) (files []File, err error) {
 		for _, t := range byName[name] {
 			file.Tests = append(file.Tests, written[t])
 			file.Prints = file.Prints || t.host.HasFunction("printf") || t.host.forks()
-			for _, source := range t.host.Files {
-				file.Sources = append(file.Sources, s.View.Path(report.Remap(source, s.Rules)))
-			}
 		}
-		file.Sources = slices.Compact(slices.Sorted(slices.Values(file.Sources)))
 		text, names := file.Write(), map[string]bool{}
 		for _, t := range byName[name] {
 			t.conclude(written[t], name)

@@ -4,7 +4,6 @@
 package emit
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,8 +45,6 @@ type File struct {
 	*Form
 	// Tests that are dirty come last. If there are several, each runs in a process of its own.
 	Tests []*Test
-	// Sources are the files that it must be linked with.
-	Sources []string
 	// Prints says that it may use printf.
 	Prints bool
 }
@@ -86,21 +83,14 @@ func (f *File) writeCode() string {
 	}
 	main := slices.DeleteFunc(slices.Concat([]string{f.mainStart}, entries, []string{f.mainEnd}), func(line string) bool { return line == "" })
 	sections := slices.Concat(
-		[]string{f.heading(), includes(d, standard), f.includes},
+		[]string{heading, includes(d, standard), f.includes},
 		f.withLinkage(slices.Concat([]string{spaced(d.types), strings.Join(d.externals, "\n")}, stubs)),
 		helpers, functions, []string{strings.Join(main, "\n")})
 	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n\n") + "\n"
 }
 
-func (f *File) heading() string {
-	const mostNamed = 12
-	sources := strings.Join(f.Sources[:min(len(f.Sources), mostNamed)], ", ")
-	if len(f.Sources) > mostNamed {
-		sources += " and the rest of your code"
-	}
-	return fmt.Sprintf("/* %s\n   %s\n   Build it with the flags of your tests, and link it with %s. */",
-		unsealed, report.NewTestsCaveat, comment(cmp.Or(sources, "your code")))
-}
+const heading = "/* " + unsealed + "\n   " + report.NewTestsCaveat + `
+   Build this file with the flags of your tests, and link it with the code under test alone. */`
 
 func includes(d *declarations, more []string) string {
 	for _, header := range more {

@@ -229,6 +229,9 @@ func (d *declarations) define(t *ctype.Type) {
 	name := d.record(t)
 	d.complete[name], d.declared[name] = true, true
 	text := name + " " + d.fields(t, "") + ";"
+	if last := len(d.types) - 1; last >= 0 && d.types[last] == name+";" {
+		d.types = d.types[:last]
+	}
 	d.types = append(d.types, text)
 }
 

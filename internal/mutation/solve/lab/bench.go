@@ -172,7 +172,7 @@ func (b *Bench) Save() *State {
 	saved := &State{b.machine.Snapshot(), b.holdings}
 	saved.variables, saved.blocks, saved.objectBlocks = slices.Clone(b.variables), slices.Clone(b.blocks), slices.Clone(b.objectBlocks)
 	b.loaded, b.kernelRan = saved.machine, false
-	b.Work += 2 * workOfLoad
+	b.Work += 2*workOfLoad + b.workOfCopy()
 	return saved
 }
 
@@ -188,7 +188,11 @@ func (b *Bench) Load(state *State) {
 	b.variables = append(own.variables[:0], state.variables...)
 	b.blocks = append(own.blocks[:0], state.blocks...)
 	b.objectBlocks = append(own.objectBlocks[:0], state.objectBlocks...)
-	b.Work += workOfLoad
+	b.Work += workOfLoad + b.workOfCopy()
+}
+
+func (h *holdings) workOfCopy() uint64 {
+	return 10 * uint64(len(h.variables)+len(h.blocks)+len(h.objectBlocks))
 }
 
 // Count returns the instructions since the program started.
@@ -213,16 +217,8 @@ func (b *Bench) Step(step *script.Step) Outcome {
 		return b.set(step)
 	}
 	f := b.Function(step.Call)
-	if f == nil || f.Stub != script.NoStub || len(f.Parameters) != len(step.Args) {
+	if f == nil || !b.realiseArguments(f, step) {
 		return Senseless
-	}
-	b.arguments = b.arguments[:0]
-	for i, parameter := range f.Parameters {
-		value, ok := b.realise(&step.Args[i], parameter.Shape)
-		if !ok {
-			return Senseless
-		}
-		b.arguments = append(b.arguments, value)
 	}
 	before := b.Work
 	for range step.Again + 1 {
@@ -232,9 +228,7 @@ func (b *Bench) Step(step *script.Step) Outcome {
 			return Unbounded
 		}
 	}
-	if f.Result.IsNumber() || f.Result.IsPointer() {
-		b.variables = append(b.variables, variable{step.Result, b.Results[step.Again], f.Result})
-	}
+	b.variables = append(b.variables, variable{step.Result, b.Results[step.Again], f.Result})
 	return Returned
 }
 
@@ -251,9 +245,24 @@ func (b *Bench) set(step *script.Step) Outcome {
 	return Returned
 }
 
-func (b *Bench) call(f *script.Function) Outcome {
-	e, passing := b.engine, b.passing[f]
-	top, home := b.stack.end()-64*ir.Address(b.weather), b.gates.start|b.modeBit()
+func (b *Bench) realiseArguments(f *script.Function, step *script.Step) bool {
+	if f.Stub != script.NoStub || len(f.Parameters) != len(step.Args) {
+		return false
+	}
+	b.arguments = b.arguments[:0]
+	for i := range f.Parameters {
+		value, ok := b.realise(&step.Args[i], f.Parameters[i].Shape)
+		if !ok {
+			return false
+		}
+		b.arguments = append(b.arguments, value)
+	}
+	return true
+}
+
+// enter puts the CPU at a function's first instruction, with the arguments that were realised last.
+func (b *Bench) enter(f *script.Function) {
+	top := b.stack.end() - 64*ir.Address(b.weather)
 	if b.weather != 0 {
 		b.soil(top)
 	}
@@ -262,9 +271,14 @@ func (b *Bench) call(f *script.Function) Outcome {
 			b.setGlobal(parameter, b.arguments[i])
 		}
 	}
-	passing.Pass(e, top, b.arguments)
-	e.CPU.SetRegister(e.CPU.Link, uint64(home))
-	e.CPU.Jump(f.Address)
+	b.passing[f].Pass(b.engine, top, b.arguments)
+	b.engine.CPU.SetRegister(b.engine.CPU.Link, uint64(b.gates.start|b.modeBit()))
+	b.engine.CPU.Jump(f.Address)
+}
+
+func (b *Bench) call(f *script.Function) Outcome {
+	e := b.engine
+	b.enter(f)
 	stack, start := e.CPU.StackPointer(), e.Count()
 	outcome := b.runToReturn(start + b.Patience)
 	b.Work, b.Longest = b.Work+e.Count()-start+workOfCall, max(b.Longest, e.Count()-start)
@@ -273,7 +287,7 @@ func (b *Bench) call(f *script.Function) Outcome {
 	}
 	result := uint64(0)
 	if f.Result.IsNumber() || f.Result.IsPointer() {
-		result = f.Result.Wrap(passing.Result(e))
+		result = f.Result.Wrap(b.passing[f].Result(e))
 	}
 	b.Results = append(b.Results, result)
 	return outcome
@@ -390,6 +404,9 @@ func (b *Bench) judgeDelay() Outcome {
 	return Unbounded
 }
 
+// Allocations returns how many blocks the heap has ever had.
+func (b *Bench) Allocations() int { return len(b.blocks) }
+
 // LiveBlocks returns how many of the heap are allocated.
 func (b *Bench) LiveBlocks() (live int) {
 	for i := range b.blocks {
@@ -408,16 +425,19 @@ func (b *Bench) StaticsChanged() (count int) {
 	return count
 }
 
-// StaticsDiffer reports whether they are not as on another bench. It looks only at the start of large ones.
-func (b *Bench) StaticsDiffer(other *Bench) bool {
+// StaticsDiffer reports whether one is not as on another bench, and which public functions refer to that. It looks
+// only at the start of large ones.
+func (b *Bench) StaticsDiffer(other *Bench) (differ bool, users []*script.Function) {
 	var ours, theirs [1024]byte
-	return slices.ContainsFunc(b.statics, func(variable span) bool {
+	for _, variable := range b.statics {
 		size := min(int(variable.size), len(ours))
 		b.engine.Memory.Inspect(variable.start, ours[:size])
 		other.engine.Memory.Inspect(variable.start, theirs[:size])
-		b.Work += 40
-		return !bytes.Equal(ours[:size], theirs[:size])
-	})
+		if b.Work += 40; !bytes.Equal(ours[:size], theirs[:size]) {
+			return true, b.publicUsers[variable]
+		}
+	}
+	return false, nil
 }
 
 func (b *Bench) bytesAt(at span) []byte {

@@ -285,8 +285,9 @@ func (g *Gauge) SetBest(distances []uint64) {
 func (g *Gauge) forget() {
 	state := g.engine.CPU.State
 	if g.slotOf(len(g.best)) <= ir.Slots {
+		first := g.slotOf(0)
 		for goal, distance := range g.best {
-			state.Set64(g.slotOf(goal), distance)
+			state.Set64(first+ir.Slot(goal*slotsPerGoal), distance)
 		}
 	}
 	state[slotNearer] = 0
@@ -298,8 +299,9 @@ func (g *Gauge) Nearer() (approaches []Approach) {
 	if state[slotNearer] == 0 {
 		return nil
 	}
+	first := g.slotOf(0)
 	for goal, best := range g.best {
-		if slot := g.slotOf(goal); state.Get64(slot) != best {
+		if slot := first + ir.Slot(goal*slotsPerGoal); state.Get64(slot) != best {
 			approaches = append(approaches, Approach{goal, state.Get64(slot), state.Get64(slot + 2), state.Get64(slot + 4)})
 			state.Set64(slot, best)
 		}

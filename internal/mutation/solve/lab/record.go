@@ -33,6 +33,7 @@ const (
 	mostBytes         = 4 << 20
 	longestRecording  = 1 << 30
 	mostRecentlyKnown = 24
+	mostWork          = 200e6
 )
 
 // recorder follows a test. It stops at each call into the user's code from outside it, and at its return.
@@ -401,7 +402,11 @@ func (r *recorder) replay(b *Bench) *Recording {
 	recording := &Recording{}
 	b.Patience = LongestCall
 	b.Reset(0)
+	limit := b.Work + mostWork
 	for _, step := range r.steps {
+		if b.Work > limit {
+			break
+		}
 		if slices.Contains(r.SetUp, step.Call) {
 			continue
 		}

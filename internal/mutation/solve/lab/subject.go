@@ -43,8 +43,6 @@ type Subject struct {
 	*script.Surface
 	*Probes
 	Program
-	// Files are the source files whose code a script may need, in order.
-	Files []string
 
 	arena
 	start      *State
@@ -54,8 +52,9 @@ type Subject struct {
 	intercepts map[ir.Address]int // an index in handlers
 	handlers   []handler
 	// statics are the variables that the user's code has, and bounds those that an instruction is known to access.
-	statics []span
-	bounds  map[ir.Address]span
+	statics     []span
+	bounds      map[ir.Address]span
+	publicUsers map[span][]*script.Function
 	// vectorsEnd is how much of firmware's first page holds neither code nor a variable.
 	vectorsEnd ir.Address
 }
@@ -104,6 +103,7 @@ func NewSubject(ctx context.Context, p Program) (*Subject, error) {
 	survey := s.surveyCode()
 	s.readSurface(survey, m.Engine())
 	s.interceptLibrary()
+	survey.findPublicUsers()
 	s.start = &State{machine: m.Snapshot(), holdings: holdings{nextObject: s.objects.start, nextBlock: s.heap.start}}
 	return s, nil
 }

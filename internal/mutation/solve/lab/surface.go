@@ -30,6 +30,8 @@ type surfaceReader struct {
 	readers   map[*program.Object]*objfile.TypeReader
 	functions []*script.Function
 	globals   []*script.Global
+	// files are those of the user's functions.
+	files map[string]bool
 	// made has the keys of the structures that some function hands out.
 	made      map[string]bool
 	nextState ir.Address
@@ -39,7 +41,7 @@ type surfaceReader struct {
 func (s *Subject) readSurface(survey *survey, e *engine.Engine) {
 	r := &surfaceReader{
 		Subject: s, survey: survey, engine: e, readers: map[*program.Object]*objfile.TypeReader{},
-		made: map[string]bool{}, nextState: s.stubState.start,
+		files: map[string]bool{}, made: map[string]bool{}, nextState: s.stubState.start,
 	}
 	s.handlers = []handler{{}} // a return
 	s.intercepts[s.gates.start] = 0
@@ -58,8 +60,6 @@ func (s *Subject) readSurface(survey *survey, e *engine.Engine) {
 		r.addCallbacks()
 	}
 	s.Surface = script.NewSurface(r.functions, r.globals)
-	slices.Sort(s.Files)
-	s.Files = slices.Compact(s.Files)
 }
 
 func (r *surfaceReader) wordSize() int { return int(r.engine.CPU.Word.Bytes()) }
@@ -97,7 +97,7 @@ func (r *surfaceReader) addFunctions() {
 	}
 	for _, f := range r.own {
 		if source, known := f.Source(); known {
-			r.Files = append(r.Files, source.File)
+			r.files[source.File] = true
 		}
 		// A linker may fold functions that have the same code.
 		for _, name := range append([]string{f.Symbol}, f.Aliases...) {
@@ -203,7 +203,7 @@ func (r *surfaceReader) findVariable(name string) (address ir.Address, writable,
 func (r *surfaceReader) variablesOfTests() map[string]objfile.Variable {
 	variables, units, files := map[string]objfile.Variable{}, map[string]ir.Address{}, map[string]bool{}
 	for _, f := range r.Objects[0].Functions() {
-		if source, _ := f.Source(); r.Sides[f] == scope.Tests && !slices.Contains(r.Files, source.File) {
+		if source, _ := f.Source(); r.Sides[f] == scope.Tests && !r.files[source.File] {
 			units[f.Unit()], files[source.File] = f.Start, true
 		}
 	}
@@ -224,7 +224,7 @@ func (r *surfaceReader) variablesOfTests() map[string]objfile.Variable {
 func (r *surfaceReader) addStandIns() {
 	for _, f := range r.Objects[0].Functions() {
 		source, _ := f.Source()
-		if r.Sides[f] != scope.Tests || f.Local || !r.survey.callees[f.Symbol] || slices.Contains(r.Files, source.File) {
+		if r.Sides[f] != scope.Tests || f.Local || !r.survey.callees[f.Symbol] || r.files[source.File] {
 			continue
 		}
 		if symbol, t := r.typeOf(f); t != nil {

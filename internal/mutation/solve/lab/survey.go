@@ -8,6 +8,7 @@ import (
 
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
+	"goldrun/internal/mutation/solve/script"
 	"goldrun/internal/program"
 )
 
@@ -165,4 +166,20 @@ func (v *survey) usersOf(datum ir.Address) (users []ir.Address) {
 	}
 	slices.Sort(users)
 	return users
+}
+
+func (v *survey) findPublicUsers() {
+	v.publicUsers = map[span][]*script.Function{}
+	public := map[int][]*script.Function{}
+	for _, f := range v.Public {
+		if entry, known := v.EntryOf(f); known {
+			public[entry] = append(public[entry], f)
+		}
+	}
+	for _, variable := range v.statics {
+		for _, user := range v.users[variable] {
+			v.publicUsers[variable] = append(v.publicUsers[variable], public[v.Blocks[v.blockAt(user)].Entry]...)
+		}
+		v.publicUsers[variable] = slices.Compact(v.publicUsers[variable])
+	}
 }

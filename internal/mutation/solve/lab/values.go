@@ -1,8 +1,7 @@
 package lab
 
 import (
-	"cmp"
-	"slices"
+	"sort"
 
 	"goldrun/internal/engine/memory"
 	"goldrun/internal/ir"
@@ -19,7 +18,7 @@ func (b *Bench) realise(v *script.Value, shape *script.Shape) (uint64, bool) {
 		return v.Bits, v.IsPlain()
 	case v.Ref != nil:
 		value, found := b.valueAt(v.Ref)
-		if found == nil || found.IsPointer() != shape.IsPointer() || value == 0 && v.Bits != 0 {
+		if found == nil || found.IsPointer() != shape.IsPointer() || found.IsNumber() != shape.IsNumber() || value == 0 && v.Bits != 0 {
 			return 0, false
 		}
 		if !shape.IsPointer() {
@@ -130,7 +129,7 @@ func (b *Bench) blockAt(address ir.Address) *block {
 	if address >= b.objects.start {
 		blocks = b.objectBlocks
 	}
-	after, _ := slices.BinarySearchFunc(blocks, address+1, func(x block, address ir.Address) int { return cmp.Compare(x.start, address) })
+	after := sort.Search(len(blocks), func(i int) bool { return blocks[i].start > address })
 	if after > 0 && blocks[after-1].holds(address, 0) {
 		return &blocks[after-1]
 	}

@@ -11,7 +11,7 @@ import (
 const (
 	longestScript = 64
 	dearestScript = 12 << 20
-	// cheap is the cost up to which a new entry is trimmed and checked strictly.
+	// cheap is the cost up to which a new entry is trimmed.
 	cheap = 60_000
 )
 
@@ -147,7 +147,9 @@ func (w *Worker) Sow(c *Corpus, seeds []script.Script) (nearer, others []*Entry)
 		if entry.Approaches = w.gauge.Nearer(); outcome != lab.Returned || entry.Cost > dearestScript || w.ctx.Err() != nil {
 			continue
 		}
-		if len(entry.Approaches) == 0 || !x.admit(entry) {
+		if len(entry.Approaches) > 0 {
+			x.admit(entry)
+		} else if w.seemsSound(entry) {
 			others = append(others, entry)
 		}
 	}
@@ -210,10 +212,9 @@ func (x *explorer) vary(from lead) {
 func (x *explorer) admit(entry *Entry) bool {
 	if entry.Cost < cheap {
 		x.trim(entry)
-		strict := x.strictly(lab.Original)
-		if strict.Reset(0); !returns(strict, entry.Script) {
-			return false
-		}
+	}
+	if !x.seemsSound(entry) {
+		return false
 	}
 	x.gauge.Accept(entry.Approaches)
 	best, bestWeight := -1, 0
@@ -231,6 +232,16 @@ func (x *explorer) admit(entry *Entry) bool {
 		x.leads = append(x.leads, lead{entry, best})
 	}
 	return true
+}
+
+// seemsSound takes a dear entry on trust.
+func (w *Worker) seemsSound(entry *Entry) bool {
+	if entry.Cost > 8*cheap {
+		return true
+	}
+	strict := w.strictly(lab.Original)
+	strict.Reset(1)
+	return returns(strict, entry.Script)
 }
 
 // trim drops the steps without which an entry comes as near to its goals.

@@ -82,38 +82,45 @@ func (v *varier) newNumberOrHandle(head script.Script, shape *script.Shape) scri
 
 // placeOf returns a pointer that is at hand, mostly a late one, or nil.
 func (v *varier) placeOf(head script.Script, shape *script.Shape) *script.Place {
-	var places []script.Place
-	offer := func(place script.Place, pointer *script.Shape) {
-		if shape.Accepts(pointer) {
-			places = append(places, place)
+	const tries = 8
+	variables := slices.DeleteFunc(slices.Clone(v.variables(head)), func(variable script.Variable) bool { return !variable.IsPointer() })
+	for try := 0; try < tries && len(variables)+len(v.Globals) > 0; try++ {
+		var place script.Place
+		var pointer *script.Shape
+		if len(variables) == 0 || len(v.Globals) > 0 && v.oneIn(4) {
+			global := pick(v.worker, v.Globals)
+			if global.OfStub {
+				continue
+			}
+			place.Global, pointer = global.Name, global.Pointer
+		} else {
+			variable := variables[len(variables)-1-v.below(1+v.below(len(variables)))]
+			place.Variable, pointer = variable.ID, variable.Shape
 		}
-		for hops := v.below(4) / 2 * (1 + v.below(3)); pointer.IsPointer() && (hops > 0 || pointer.Target.IsPointer()); hops-- {
-			leaves := pointer.Target.Leaves
-			index := v.below(len(leaves) + 1)
-			for tries := 0; tries < len(leaves) && !leaves[index%len(leaves)].IsPointer(); tries++ {
-				index++
-			}
-			if len(leaves) == 0 || leaves[index%len(leaves)].Unseen || len(place.Hops) > 3 {
-				return
-			}
-			place, pointer = place.Then(script.Hop{Leaf: index % len(leaves)}), leaves[index%len(leaves)].Shape
-			if shape.Accepts(pointer) {
-				places = append(places, place)
-			}
+		for len(place.Hops) < 3 && pointer != nil && (!shape.Accepts(pointer) || v.oneIn(4)) {
+			place, pointer = v.hopFrom(place, pointer.Target)
 		}
-	}
-	for _, global := range v.Globals {
-		if !global.OfStub {
-			offer(script.Place{Global: global.Name}, global.Pointer)
+		if pointer != nil && shape.Accepts(pointer) {
+			return &place
 		}
 	}
-	for _, variable := range v.variables(head) {
-		offer(script.Place{Variable: variable.ID}, variable.Shape)
+	return nil
+}
+
+// hopFrom goes to one of the pointers in what a place points to. The shape is nil if it has none.
+func (v *varier) hopFrom(place script.Place, target *script.Shape) (script.Place, *script.Shape) {
+	chosen, seen := 0, 0
+	for index := range target.Leaves[:min(len(target.Leaves), 64)] {
+		if leaf := &target.Leaves[index]; leaf.IsPointer() && !leaf.Unseen {
+			if seen++; v.oneIn(seen) {
+				chosen = index
+			}
+		}
 	}
-	if len(places) == 0 {
-		return nil
+	if seen == 0 {
+		return place, nil
 	}
-	return &places[len(places)-1-v.below(1+v.below(len(places)))]
+	return place.Then(script.Hop{Leaf: chosen}), target.Leaves[chosen].Shape
 }
 
 // withSource appends steps that give a pointer of some shape, or that set up an object for it.
@@ -207,7 +214,7 @@ func (v *varier) withScarceHeap(head script.Script) script.Script {
 	if !slices.ContainsFunc(v.prefix, usesIt) && !slices.ContainsFunc(head, usesIt) && len(v.installers) > 0 {
 		head = append(slices.Clip(head), pick(v.worker, v.installers))
 	}
-	if v.watchesHeap && v.oneIn(2) {
+	if v.oneIn(4) {
 		return head
 	}
 	failsIn := &script.Place{Global: allocator.State.Name, Hops: []script.Hop{{}}}

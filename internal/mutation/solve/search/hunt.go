@@ -37,10 +37,13 @@ type Hunt struct {
 	pack [ranks][]*Entry
 	top  int
 	// leads have just come nearer to a goal beside the mutant.
-	leads       []*Entry
-	isNear      func(lab.Approach) bool
-	disappoints int
-	digests     []uint64
+	leads                        []*Entry
+	isNear                       func(lab.Approach) bool
+	trials, disappoints, counted int
+	// leaks says that the last script did, and observers are the functions that might show the state which it left.
+	leaks     bool
+	observers []*script.Function
+	digests   []uint64
 }
 
 // The ranks of an entry: it reaches the mutant, makes it take another path, or leaves other state.
@@ -101,23 +104,34 @@ func (h *Hunt) sift(entry *Entry) {
 	h.gauge.Run(entry.Script)
 	rank := h.rank()
 	h.pack[rank], h.top = append(h.pack[rank], entry), max(h.top, rank)
+	h.countLeak(entry.Script)
 }
 
 // rank compares the two benches, which have run the same steps.
 func (h *Hunt) rank() int {
 	g, m := h.gauge.Bench, h.mutated
-	switch {
-	case g.StaticsDiffer(m):
-		h.Trail = max(h.Trail, Infected)
-		return infects
-	case g.LiveBlocks() != m.LiveBlocks():
+	differ, users := g.StaticsDiffer(m)
+	switch h.leaks = g.LiveBlocks() != m.LiveBlocks(); {
+	case h.leaks:
 		h.Trail = max(h.Trail, Leaked)
+		return infects
+	case differ:
+		h.Trail, h.observers = max(h.Trail, Infected), users
 		return infects
 	case g.Count() != m.Count():
 		h.Trail = max(h.Trail, Diverted)
 		return diverts
 	}
 	return reaches
+}
+
+// countLeak tries a script that has just leaked with the test's own allocator, which counts blocks.
+func (h *Hunt) countLeak(s script.Script) {
+	const most = 6
+	if h.leaks && len(h.corpus.installers) > 0 && h.counted < most {
+		h.counted++
+		h.Try(slices.Concat(script.Script{pick(h.Worker, h.corpus.installers)}, s))
+	}
 }
 
 // Try judges a script in full. The more often that has been in vain, the less often it is done.
@@ -128,15 +142,20 @@ func (h *Hunt) Try(s script.Script) {
 	}
 	before := h.gauge.Patience
 	defer h.setPatience(before)
-	s, d := h.exposes(s)
-	if s != nil {
-		if _, ok := h.confirm(s, d, false); ok {
-			h.Kill = s
+	defer h.gauge.Nearer()
+	exposing, d := h.exposes(s)
+	if exposing != nil {
+		if _, ok := h.confirm(exposing, d, false); ok {
+			h.Kill = exposing
 			return
 		}
+		// The fault may lie in steps that have no part in it.
+		if slice := exposing.Slice(len(exposing) - 1); len(slice) < len(exposing) {
+			h.Kill = h.Proves(slice)
+		}
 	}
-	if h.disappoints++; s != nil || d.strays {
-		h.Trail = max(h.Trail, Unreliable)
+	if h.disappoints++; (exposing != nil || d.strays) && h.Trail < Unreliable && h.IsSound(s) {
+		h.Trail = Unreliable
 	}
 }
 
@@ -155,9 +174,9 @@ func (h *Hunt) Follow(s script.Script) {
 	h.leads = append(h.leads, entry)
 }
 
-// Chase varies the scripts that reach the mutant, until one kills it or the work is done.
-func (h *Hunt) Chase(work uint64) {
-	for limit := h.Work() + work; h.Kill == nil && len(h.pack[h.top]) > 0 && h.within(limit); {
+// Chase varies the scripts that reach the mutant, until one kills it or the work or the trials are done.
+func (h *Hunt) Chase(work uint64, trials int) {
+	for limit := h.Work() + work; h.Kill == nil && h.trials < trials && len(h.pack[h.top]) > 0 && h.within(limit); {
 		var entry *Entry
 		rank := h.top
 		if other := h.random.IntN(ranks); h.oneIn(3) && len(h.pack[other]) > 0 {
@@ -168,10 +187,22 @@ func (h *Hunt) Chase(work uint64) {
 		} else if entry = pick(h.Worker, h.pack[rank]); h.oneIn(2) {
 			entry = slices.MinFunc([]*Entry{entry, pick(h.Worker, h.pack[rank])}, func(a, b *Entry) int { return cmp.Compare(a.Cost, b.Cost) })
 		}
+		if h.oneIn(10) { // what has been found so far may all go one way
+			entry = h.freshStart(entry)
+		}
 		if h.isWorth(entry) {
 			h.vary(entry, rank == infects, limit)
 		}
 	}
+}
+
+// freshStart returns an entry with only the last call of another, and what that needs, with new arguments.
+func (h *Hunt) freshStart(entry *Entry) *Entry {
+	f := h.Function(entry.Script[len(entry.Script)-1].Call)
+	if f == nil || f.OfLibrary {
+		return entry
+	}
+	return &Entry{Script: newVarier(h.Worker, h.corpus, nil).withCall(nil, f), Longest: entry.Longest}
 }
 
 func (h *Hunt) vary(entry *Entry, isInfected bool, limit uint64) {
@@ -180,15 +211,18 @@ func (h *Hunt) vary(entry *Entry, isInfected bool, limit uint64) {
 	if b == nil {
 		return
 	}
-	b.watchesHeap = h.Trail == Leaked
 	if h.mutated.Reset(0); !returns(h.mutated, b.prefix) {
 		return
 	}
 	mutantStart := h.mutated.Save()
 	h.gauge.Load(b.start)
 	startDiffers := b.passed && h.rank() > reaches
+	if isInfected {
+		b.observers = h.observers
+	}
 	for b.until += b.cost; h.Kill == nil && h.within(min(b.until, limit)); {
 		h.gauge.Passed(h.mutant)
+		h.trials++
 		next := b.attempt(b.variant(b.rest), func(i int, step *script.Step) { h.digests = append(h.digests[:i], h.gauge.Digest(step)) })
 		if next == nil {
 			continue
@@ -204,17 +238,18 @@ func (h *Hunt) vary(entry *Entry, isInfected bool, limit uint64) {
 func (h *Hunt) judge(b *batch, entry *Entry) {
 	for i, step := range entry.Script {
 		outcome := h.mutated.Step(step)
-		if outcome == lab.Strayed {
-			h.Trail = max(h.Trail, Unreliable)
+		if outcome == lab.Strayed && h.Trail >= Unreliable {
 			return
 		}
 		if outcome != lab.Returned || h.mutated.Digest(step) != h.digests[i] {
 			h.Try(slices.Concat(b.prefix, entry.Script[:i+1]))
-			h.gauge.Nearer()
 			return
 		}
 	}
 	rank := h.rank()
+	if h.leaks {
+		h.countLeak(slices.Concat(b.prefix, entry.Script))
+	}
 	if rank > h.top { // what has been tried so far did not count
 		h.top, h.leads = rank, nil
 		h.gauge.SetBest(nil)

@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"goldrun/internal/mutation/solve/lab"
 	"goldrun/internal/mutation/solve/script"
@@ -279,6 +281,9 @@ func (v *varier) grant(data []byte, w wish, from int) []byte {
 			return slices.Replace(data, at, at+len(have)*min(v.below(8), 1), want...)
 		}
 	}
+	if digits := numeral.FindIndex(data[from:]); digits != nil && v.oneIn(2) {
+		return v.addToNumeral(data, from+digits[0], from+digits[1], w.want-w.have)
+	}
 	// It may be the end that was met, or a byte less some constant.
 	switch at := min(from, len(data)-1); {
 	case w.have == 0 && v.oneIn(2) || at < 0:
@@ -289,6 +294,19 @@ func (v *varier) grant(data []byte, w wish, from int) []byte {
 		data[at] += byte(w.want - w.have)
 		return data
 	}
+}
+
+var numeral = regexp.MustCompile(`[[:xdigit:]]{2,4}|\d+`)
+
+// addToNumeral keeps the width of one that may be in hex.
+func (v *varier) addToNumeral(data []byte, from, to int, amount uint64) []byte {
+	text := string(data[from:to])
+	if x, err := strconv.ParseUint(text, 10, 64); err == nil && v.oneIn(2) {
+		return slices.Replace(data, from, to, fmt.Append(nil, int64(x+amount))...)
+	}
+	x, _ := strconv.ParseUint(text, 16, 64)
+	copy(data[from:to], fmt.Sprintf("%0*X", to-from, (x+amount)&(1<<(4*(to-from))-1)))
+	return data
 }
 
 func spellings(w wish) (all []func(uint64) []byte) {

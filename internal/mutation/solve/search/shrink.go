@@ -21,7 +21,7 @@ type shrinker struct {
 	thorough bool
 }
 
-// Shrink returns a script that kills as a given one does.
+// Shrink returns a script that kills as a given one does, or nil if that one does not.
 func (w *Worker) Shrink(s script.Script, work uint64) script.Script {
 	s = s.Renumbered()
 	for _, thorough := range []bool{false, true} {
@@ -36,7 +36,7 @@ func (w *Worker) Shrink(s script.Script, work uint64) script.Script {
 			return shrunk
 		}
 	}
-	return s
+	return w.Proves(s)
 }
 
 // adopt takes a script in place of the last, if it kills too.
@@ -145,11 +145,16 @@ func (k *shrinker) shortenObjects(index int) {
 		case isInner && k.tryOnSlot(index, i, func(s script.Slot) { *s.Value = script.Value{} }):
 			i--
 		case slot.Object == nil:
+		case len(slot.Object.Pointers) > 1 && k.tryOnSlot(index, i, func(s script.Slot) { s.Object.Pointers = nil }):
+			i--
 		case slot.Target.IsByte():
 			k.shortenBytes(index, i)
 		default:
 			for shorter := true; shorter; {
 				shorter = k.tryOnSlot(index, i, func(s script.Slot) { s.Object.Resize((len(s.Object.Data)/s.Target.Size + 1) / 2 * s.Target.Size) })
+			}
+			for shorter := true; shorter; {
+				shorter = k.tryOnSlot(index, i, func(s script.Slot) { s.Object.Resize(max(len(s.Object.Data)-s.Target.Size, s.Target.Size)) })
 			}
 			k.tryOnSlot(index, i, func(s script.Slot) { clear(s.Object.Data) })
 		}

@@ -18,8 +18,8 @@ type varier struct {
 	hints, focus []lab.Approach
 	// words are constant strings that they have passed to a function.
 	words []string
-	// watchesHeap says that only the count of blocks could tell.
-	watchesHeap bool
+	// observers are functions that are worth calling last.
+	observers []*script.Function
 }
 
 func newVarier(w *Worker, c *Corpus, prefix script.Script) *varier {
@@ -67,7 +67,9 @@ func (v *varier) change(steps script.Script) script.Script {
 	}
 	head, step, tail := slices.Clip(steps[:index]), steps[index], steps[index+1:]
 	switch choice := v.below(100); {
-	case v.watchesHeap && v.oneIn(4), choice < 3:
+	case len(v.observers) > 0 && v.oneIn(6):
+		return v.withCall(steps, pick(v.worker, v.observers))
+	case choice < 3:
 		return slices.Concat(v.withScarceHeap(head), steps[index:])
 	case choice < 12:
 		return v.withCall(slices.Clip(steps), v.nextFunction(steps))

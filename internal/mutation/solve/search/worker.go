@@ -10,12 +10,17 @@ import (
 	"errors"
 	"math/rand/v2"
 
+	"goldrun/internal/mutation/prove"
 	"goldrun/internal/mutation/solve/lab"
 )
 
 // Worker does jobs on one subject. It is for one goroutine.
 type Worker struct {
 	*lab.Subject
+	// Err is set if a job has failed, as only an outside solver can.
+	Err error
+
+	prover *prove.Prover
 	// gauge runs the original, and mutated the mutant in hand. strict runs either, to check each access.
 	gauge           *lab.Gauge
 	mutated, strict *lab.Bench
@@ -30,8 +35,8 @@ type Worker struct {
 }
 
 // NewWorker starts its machines. The caller must call Close, also after an error.
-func NewWorker(subject *lab.Subject) (*Worker, error) {
-	w := &Worker{Subject: subject}
+func NewWorker(subject *lab.Subject, options prove.Options) (*Worker, error) {
+	w := &Worker{Subject: subject, prover: prove.New(options)}
 	var failures [3]error
 	w.gauge, failures[0] = subject.NewGauge()
 	w.mutated, failures[1] = subject.NewBench()
