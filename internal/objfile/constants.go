@@ -1,7 +1,9 @@
 package objfile
 
 import (
+	"bytes"
 	"debug/elf"
+	"encoding/binary"
 
 	"goldrun/internal/ir"
 )
@@ -30,4 +32,22 @@ func (o *File) ConstantAt(addr ir.Address, size int) (uint64, bool) {
 	}
 	target := o.PointerAt(addr)
 	return uint64(target), addr == pointer && ir.Address(size) == o.PointerSize() && target != 0
+}
+
+// HoldsPointer reports whether any word that the program loads is a pointer, or the loader makes it one.
+func (o *File) HoldsPointer(pointer ir.Address) bool {
+	spelled := binary.LittleEndian.AppendUint64(nil, uint64(pointer))[:o.PointerSize()]
+	for _, section := range o.Sections {
+		data := o.Bytes(section.Addr)
+		isTable := section.Type == elf.SHT_PROGBITS || section.Type == elf.SHT_INIT_ARRAY || section.Type == elf.SHT_FINI_ARRAY || section.Type == elf.SHT_PREINIT_ARRAY
+		if isTable && bytes.Contains(data[:min(ir.Address(len(data)), section.Size)], spelled) {
+			return true
+		}
+	}
+	for _, r := range o.relocations() {
+		if r.addend == pointer {
+			return true
+		}
+	}
+	return len(o.Sections) == 0 || o.Entry == pointer
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"goldrun/internal/ir"
+	"goldrun/internal/objfile"
 )
 
 // This file says what a function and its callers may rely on in each other.
@@ -86,4 +87,46 @@ func (v *Values) FrameLoads() (offsets []int64) {
 		}
 	}
 	return offsets
+}
+
+// SeemsOnlyCalled reports whether the function is static, and neither the data nor the words of the source take its
+// address. A macro still may, which shows in the Constants of a function of its unit.
+func (f *Function) SeemsOnlyCalled() bool {
+	o := f.Object
+	declared, hasSource := f.Source()
+	if !hasSource || !f.Local || len(f.Aliases) > 0 || f.Symbol != f.Name || !o.IsStaticAt(f.Start) || o.HoldsPointer(f.Entry().Address) {
+		return false
+	}
+	// The linker may have dropped a caller that a new test would bring back.
+	if slices.ContainsFunc(o.Dropped(), func(dropped objfile.Frame) bool {
+		return dropped.Declared.File == declared.File || dropped.Declared.File == f.Unit()
+	}) {
+		return false
+	}
+	for _, file := range []string{declared.File, f.Unit()} {
+		words := o.Words(file)
+		for i := range words {
+			if words[i].Text == f.SourceName() && !words.Is(i+1, "(") {
+				return false
+			}
+		}
+		if len(words) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Constants returns the numbers that the function puts in registers, addresses included.
+func (g *Graph) Constants() (numbers []uint64) {
+	v := g.Values()
+	for i := range g.Instructions {
+		in := &g.Instructions[i]
+		if result := g.Meaning(in).Result; result != 0 && !in.Calls() {
+			if number, fixed := g.Function.Object.Fixed(g.Terms, v.At(in, result)); fixed {
+				numbers = append(numbers, uint64(number))
+			}
+		}
+	}
+	return numbers
 }

@@ -1,6 +1,9 @@
 package prove
 
 import (
+	"debug/elf"
+
+	"goldrun/internal/mutation/prove/sat"
 	"goldrun/internal/objfile/ctype"
 
 	"math/bits"
@@ -63,7 +66,7 @@ func (t *step) destinationOf(s *state, address term.Term, size int) destination 
 	}
 	volatility := t.vertex.function.volatility()
 	if t.originOf(address)&fromFrame != 0 {
-		return t.inFrame(address, volatility)
+		return t.inFrame(address, size, volatility)
 	}
 	found := destination{pointer: t.pointerOf(address)}
 	if found.pointer.to == nil {
@@ -99,21 +102,21 @@ func (p pointer) mayBeVolatile(size int) bool {
 	return hasVolatile(p.to)
 }
 
-func (t *step) inFrame(address term.Term, volatility volatility) destination {
+func (t *step) inFrame(address term.Term, size int, volatility volatility) destination {
 	offset, fixed := t.offsetOf(address)
 	if fixed {
 		t.lowest = min(t.lowest, offset)
 	}
 	switch {
-	case fixed && !t.exposed && !volatility.frame:
+	case fixed && (t.inScalar(extent{offset, size}) || !t.exposed && !volatility.frame):
 		return destination{kind: toCell, offset: offset}
 	case volatility.frame:
-		t.expose()
+		t.expose(address)
 		return destination{kind: toDevice}
 	case fixed:
 		return destination{kind: toVariable}
 	}
-	t.expose()
+	t.expose(address)
 	// It may be one of two pointers, of which only one leads into the frame.
 	if !volatility.none && (volatility.elsewhere || !t.isSurelyInFrame(address)) {
 		return destination{kind: toDevice}
@@ -158,9 +161,7 @@ func (t *step) storeInProof(s *state, address term.Term, size int, value term.Te
 	case to.kind == toCell:
 		t.writeCells(s, extent{to.offset, size}, value)
 	case to.kind == toDevice, !isWritable:
-		if t.originOf(value)&fromFrame != 0 {
-			t.expose()
-		}
+		t.expose(value)
 		t.meetOutside(s, size, address, t.bytes(value, 0, size))
 	case to.kind == toPointee:
 		t.touch(s, address, size, to.pointer, true)
@@ -209,7 +210,11 @@ func (c *comparison) objectIn(o *program.Object, f *function, address ir.Address
 		}
 		return found, true
 	}
+	const longestText = 256
 	found.Range = objfile.Range{Start: address, End: address + ir.Address(len(o.Text(address))) + 1}
+	for before := o.Bytes(address - 1); len(before) > 0 && before[0] >= ' ' && address-found.Start < longestText; before = o.Bytes(found.Start - 1) {
+		found.Start--
+	}
 	return found, found.constant
 }
 
@@ -218,21 +223,39 @@ func (t *step) objectsHolding(s *state, address term.Term, size int) (objects []
 	if at, fixed := t.Constant(address); fixed {
 		return t.objectHolding(ir.Address(at), size)
 	}
-	isOutside := t.True
-	for _, anchor := range t.anchors(address) {
-		// In table[i - 1], the constant is before the table.
-		for _, anchor := range []ir.Address{anchor, anchor + ir.Address(size)} {
-			if o, ok := t.objectIn(t.object, t.vertex.function, anchor); ok && o.entries(size) > 0 {
-				objects = append(objects, o)
-				isOutside = t.Both(isOutside, t.Not(t.isEntry(address, o, size)))
-				break
-			}
-		}
-	}
-	if len(objects) == 0 || !t.isImpossible(s.path, isOutside) {
+	const mostObjects = 4
+	anchors := t.anchors(address)
+	if !slices.ContainsFunc(anchors, t.isNearProgram) {
 		return nil
 	}
-	return objects
+	// Its constant need not be in its object, as in table[c - 'a']. So each address that it can have names one.
+	for isOutside := t.True; len(objects) <= mostObjects; {
+		answer, model := t.solver.Satisfy(t.Both(t.paths.truth(s.path), isOutside), neededConflicts*t.effort/4)
+		if answer == sat.Unsatisfiable {
+			return objects
+		} else if model == nil {
+			break
+		}
+		o, found := t.objectIn(t.object, t.vertex.function, ir.Address(model.Value(address)))
+		if !found || o.entries(size) == 0 {
+			break
+		}
+		objects, isOutside = append(objects, o), t.Both(isOutside, t.Not(t.isEntry(address, o, size)))
+		// An index that runs from one object into the next has left it.
+		if len(objects) > 1 && slices.ContainsFunc(objects, func(o object) bool { return !slices.ContainsFunc(anchors, o.Contains) }) {
+			break
+		}
+	}
+	return nil
+}
+
+// indexReach is how far before its table the constant of an address may be.
+const indexReach = 1024
+
+func (c *comparison) isNearProgram(anchor ir.Address) bool {
+	return slices.ContainsFunc(c.object.Segments, func(s objfile.Segment) bool {
+		return s.Type == elf.PT_LOAD && anchor != 0 && anchor+indexReach-s.Addr < s.MemSize+indexReach
+	})
 }
 
 func (t *step) objectHolding(address ir.Address, size int) []object {

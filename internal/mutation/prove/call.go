@@ -55,17 +55,7 @@ func (k *call) target() term.Term {
 }
 
 func (c *comparison) call(a *activation, v *vertex, k *call) {
-	var after pair
-	if r, isRoutine := c.routineOf(a, v, k); isRoutine {
-		after = c.callRoutine(r, k.states)
-	} else if callee := c.calleeOf(a, v, k); callee != nil {
-		after = c.inline(callee, k)
-	} else if c.scene == nil {
-		after = c.callUnseen(a, v, k)
-	} else {
-		c.blur(Call)
-	}
-	for s := range after.states() {
+	for s := range c.enter(a, v, k).states() {
 		switch k.role {
 		case program.RoleSwitch:
 			c.dispatch(a, v, s, s.target)
@@ -84,26 +74,67 @@ func (c *comparison) resume(a *activation, v *vertex, s *state) {
 	c.flow(a, v, back, next)
 }
 
-// routineOf knows a routine by any of its names, unless it is edited.
-func (c *comparison) routineOf(a *activation, v *vertex, k *call) (routine, bool) {
+// namesOf returns all those of a callee, unless it is edited or unknown.
+func (c *comparison) namesOf(a *activation, k *call) []string {
 	pointer, fixed := c.Constant(k.target())
-	if !fixed || c.word != ir.I32 || v.function == nil {
-		return routine{}, false
+	where := a.place
+	if !fixed {
+		return nil
+	} else if c.scene != nil {
+		object, address, found := c.scene.Locate(ir.Address(pointer))
+		if where = (place{object, ir.Address(pointer) - address}); !found {
+			return nil
+		}
 	}
-	address := ir.Address(pointer)&^1 - a.bias
-	names := []string{a.object.CalleeName(address)}
-	if f := a.object.FunctionAt(address); f != nil && f.Start == address {
+	address := ir.Address(pointer)&^1 - where.bias
+	names := []string{where.object.CalleeName(address)}
+	if f := where.object.FunctionAt(address); f != nil && f.Start == address {
 		if slices.ContainsFunc(c.edits, func(edit mutation.Edit) bool { return f.Contains(edit.Address) }) {
-			return routine{}, false
+			return nil
 		}
 		names = append(names, f.Aliases...)
 	}
+	return names
+}
+
+// enter returns the states after a call.
+func (c *comparison) enter(a *activation, v *vertex, k *call) pair {
+	names := c.namesOf(a, k)
 	for _, name := range names {
-		if r, known := routines()[name]; known {
-			return r, true
+		if r, known := routines()[name]; known && c.word == ir.I32 {
+			return c.callRoutine(r, k.states)
+		}
+		if run := library[name]; run != nil && c.scene != nil {
+			return c.callLibrary(a, v, k.states, run)
 		}
 	}
-	return routine{}, false
+	if callee := c.calleeOf(a, v, k); callee != nil {
+		return c.inline(callee, k)
+	}
+	if c.scene != nil {
+		c.blur(Call)
+		return pair{}
+	}
+	idle := c.idleCalls(k, names)
+	after := c.callUnseen(a, v, k, names)
+	return pair{c.merge(idle[original], after[original]), c.merge(idle[mutated], after[mutated])}
+}
+
+// idleCalls takes out of a call the states in which the C standard has it do nothing, if only one side makes it then.
+func (c *comparison) idleCalls(k *call, names []string) (idle pair) {
+	paths := pathsOf(k.states)
+	for _, name := range names {
+		zero, known := map[string]int{"free": 0, "memcpy": 2, "memmove": 2, "memset": 2}[name]
+		if !known || paths[original] == paths[mutated] {
+			continue
+		}
+		for s := range k.states.states() {
+			s.target = c.register(s, c.convention.Link)
+			idle[s.side], k.states[s.side] = c.split(s, c.paths.when(c.equals(c.register(s, c.convention.Arguments[zero]), 0)))
+		}
+		break
+	}
+	return idle
 }
 
 // calleeOf returns the code of a call that is to be followed, or nil.
@@ -120,9 +151,9 @@ func (c *comparison) calleeOf(a *activation, v *vertex, k *call) *activation {
 	if f == nil {
 		return nil
 	}
-	if k.role == program.RoleSwitch || !a.object.FollowsConvention(entry.PC()) {
+	if k.role == program.RoleSwitch || !a.object.FollowsConvention(entry.PC()) || slices.Contains(c.followed, f) {
 		callee := c.activate(a.place, entry, a)
-		if callee == nil || a.depth > 2*deepestCall {
+		if callee == nil || a.depth > 2*deepestCall || v.in.Handler != 0 {
 			giveUp(Unsupported)
 		}
 		return callee
@@ -159,11 +190,19 @@ func (c *comparison) inline(callee *activation, k *call) pair {
 	before := k.states.clone()
 	after := c.run(callee, k.states)
 	entry := callee.vertices[0]
-	if k.role == program.RoleSwitch || callee.isEdited(c.edits) || !callee.object.FollowsConvention(entry.in.Addr) {
+	if k.role == program.RoleSwitch || !callee.object.FollowsConvention(entry.in.Addr) {
 		return after
 	}
-	// Code that is not edited keeps the convention, even where its saved registers were lost sight of.
+	// The original keeps the convention, even where its saved registers were lost sight of. The mutant must show that it does.
 	kept := c.convention.Saved.Intersect(c.convention.Computed())
+	if isEdited := callee.isEdited(c.edits); isEdited && c.scene != nil {
+		return after
+	} else if isEdited {
+		if after = c.meet(after, Call); after.present() {
+			c.requireSlots(after, kept, Call)
+			c.requireSame(after, after[original].target, after[mutated].target, Call)
+		}
+	}
 	for s := range after.states() {
 		for slot := range c.registers(kept) {
 			s.slots[slot] = before[s.side].slots[slot]
@@ -174,16 +213,16 @@ func (c *comparison) inline(callee *activation, k *call) pair {
 }
 
 // callUnseen demands that both sides make a call alike, and gives them the same unknown outcome.
-func (c *comparison) callUnseen(a *activation, v *vertex, k *call) pair {
+func (c *comparison) callUnseen(a *activation, v *vertex, k *call, names []string) pair {
 	p := c.meet(k.states, Call)
 	if !p.present() {
 		return p
 	}
-	if v.function == nil || !v.in.Calls() || returnsTwice.MatchString(v.function.graph.CalleeOf(v.in)) {
+	if v.function == nil || !v.in.Calls() || slices.ContainsFunc(names, returnsTwice.MatchString) {
 		giveUp(Unsupported)
 	}
 	c.requireSame(p, k.targets[original], k.targets[mutated], Call)
-	contract := c.contractOf(a, v, k.targets[original])
+	contract := c.contractOf(a, v, k.targets[original], names)
 	c.requireSlots(p, contract.reads.Union(c.alwaysRead()), Call)
 	c.lend(p[original], contract.reads)
 	if contract.usesStack {
@@ -192,6 +231,8 @@ func (c *comparison) callUnseen(a *activation, v *vertex, k *call) pair {
 	if !contract.pure {
 		c.requireMemory(p, Call)
 		c.settle(p)
+	}
+	if !contract.pure && !contract.onlyReads {
 		p[original].memory = c.memories.blank()
 		p[mutated].memory = p[original].memory
 	}
@@ -225,7 +266,7 @@ func (c *comparison) passStack(a *activation, v *vertex, p pair, isTail bool) {
 	bottom, isFixed := c.offsetOf(c.register(p[original], c.convention.Stack))
 	top, hasTop := c.offsetOf(a.top)
 	if !isFixed || !hasTop {
-		c.expose()
+		c.exposeAll()
 	}
 	end := top
 	if isTail {
@@ -234,12 +275,10 @@ func (c *comparison) passStack(a *activation, v *vertex, p pair, isTail bool) {
 	c.requireCells(p, bottom, end, Call)
 	for _, held := range p[original].cells {
 		// A cell that the function reads is its own. The others the callee may overwrite.
-		if held.offset < bottom || held.offset >= end || !isTail && v.function.loadsFrame(held.offset-top, held.size) {
+		if held.offset < bottom || held.offset >= end || c.inScalar(held.extent) || !isTail && v.function.loadsFrame(held.offset-top, held.size) {
 			continue
 		}
-		if c.originOf(held.value)&fromFrame != 0 && (!isTail || a.outer == nil) {
-			c.expose()
-		}
+		c.expose(held.value)
 		if value := c.Unknown(typeOfSize(held.size)); !isTail {
 			c.writeCells(p[original], held.extent, value)
 			c.writeCells(p[mutated], held.extent, value)
@@ -265,8 +304,8 @@ func (c *comparison) clobber(v *vertex, p pair, contract contract) {
 		if ours != theirs {
 			p[mutated].slots[slot] = c.anyValue(slot)
 		}
-		if v.in.LiveOut.Has(slot) && (c.originOf(ours)|c.originOf(theirs))&fromFrame != 0 {
-			c.expose()
+		if v.in.LiveOut.Has(slot) {
+			c.expose(ours, theirs)
 		}
 	}
 	c.describe(p[original].slots[c.convention.Results[0]], contract.result)

@@ -18,13 +18,14 @@ type code struct {
 	functions map[*program.Function]*function
 	regions   map[regionKey]*region
 	sites     map[siteKey]*site
+	uses      map[*program.Object]*uses
 	types     map[*program.Object]*objfile.TypeReader
 }
 
 func newCode() *code {
 	return &code{
 		functions: map[*program.Function]*function{}, regions: map[regionKey]*region{}, sites: map[siteKey]*site{},
-		types: map[*program.Object]*objfile.TypeReader{},
+		types: map[*program.Object]*objfile.TypeReader{}, uses: map[*program.Object]*uses{},
 	}
 }
 
@@ -50,14 +51,17 @@ type function struct {
 	// signature is nil unless the code is sure to follow it.
 	signature *ctype.Type
 
-	volatility func() volatility
-	frameLoads func() []int64
+	volatility      func() volatility
+	scalars         func() []extent
+	frameLoads      func() []int64
+	seemsOnlyCalled func() bool
 }
 
 func (c *code) function(f *program.Function) *function {
 	if c.functions[f] == nil {
-		made := &function{Function: f, graph: f.Graph(), signature: c.signatureOf(f)}
+		made := &function{Function: f, graph: f.Graph(), signature: c.signatureOf(f), seemsOnlyCalled: sync.OnceValue(f.SeemsOnlyCalled)}
 		made.volatility = sync.OnceValue(func() volatility { return c.volatilityOf(made) })
+		made.scalars = sync.OnceValue(func() []extent { return c.scalarsOf(made) })
 		made.frameLoads = sync.OnceValue(func() []int64 { return made.graph.Values().FrameLoads() })
 		c.functions[f] = made
 	}

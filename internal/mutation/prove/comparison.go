@@ -50,6 +50,8 @@ type comparison struct {
 type proofState struct {
 	memories memories
 	touches  []touch
+	// scalars are the private variables of the calls that are under way.
+	scalars  []extent
 	pointers map[term.Term]pointer
 	origins  map[term.Term]origin
 	// assumed holds in every run of the original that C defines.
@@ -82,9 +84,6 @@ func (p *Prover) newComparison(ctx context.Context, object *program.Object, edit
 	}
 	return c
 }
-
-// escapes ends a comparison that took the frame for private, and found that it is not.
-const escapes Reason = "escapes"
 
 // giveUp ends the comparison, from however deep within it.
 func giveUp(reason Reason) { panic(reason) }

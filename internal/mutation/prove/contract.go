@@ -1,6 +1,9 @@
 package prove
 
 import (
+	"regexp"
+	"slices"
+
 	"goldrun/internal/objfile/ctype"
 
 	"strings"
@@ -14,9 +17,9 @@ type contract struct {
 	// reads has the registers that it may read, and results those that it is sure to set.
 	reads, results ir.SlotSet
 	usesStack      bool
-	// pure says that it computes from its registers alone.
-	pure   bool
-	result *ctype.Type
+	// pure says that it computes from its registers alone, and onlyReads that it does from them and memory.
+	pure, onlyReads bool
+	result          *ctype.Type
 }
 
 // libraryArguments counts the parameters of the C library's commonest functions, each a word.
@@ -38,17 +41,24 @@ var libraryArguments = func() map[string]int {
 	return counts
 }()
 
+var onlyReads = regexp.MustCompile(`^(strn?len|strn?(case)?cmp|strr?chr|strstr|strc?spn|memcmp|memchr|to(lower|upper))$`)
+
 func isLibrary(symbol string) bool {
 	_, listed := libraryArguments[symbol]
 	return listed
 }
 
-func (c *comparison) contractOf(a *activation, v *vertex, target term.Term) contract {
+func (c *comparison) contractOf(a *activation, v *vertex, target term.Term, names []string) contract {
 	found, convention := contract{reads: v.in.Arguments, usesStack: true}, c.convention
 	if !v.in.Direct || a.object.FunctionAt(v.in.To.PC()) == nil {
 		found.reads = found.reads.Union(c.resultPointer())
 	}
-	name, signature := v.function.graph.CalleeOf(v.in), c.signatureAt(a, v, target)
+	var name string
+	if len(names) > 0 {
+		name = names[max(slices.IndexFunc(names, isLibrary), 0)]
+	}
+	signature := c.signatureAt(a, v, target)
+	found.onlyReads = onlyReads.MatchString(name)
 	words, isListed := libraryArguments[name]
 	layout, isKnown := c.layOut(signature)
 	switch {

@@ -41,7 +41,10 @@ func (c *comparison) run(a *activation, p pair) pair {
 		s.mode, s.target, a.top = a.vertices[0].in.Mode, 0, c.register(s, c.convention.Stack)
 	}
 	a.pending[0] = p
+	outer := len(c.scalars)
+	c.enterFrame(a)
 	c.runElements(a, a.order)
+	c.scalars = c.scalars[:outer]
 	return a.returned
 }
 

@@ -19,7 +19,6 @@ type generator struct {
 const prelude = `#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 struct item { int32_t x; int16_t y; uint8_t z, on; uint8_t bytes[4]; };
 struct item first, second;
 int32_t total;
@@ -31,7 +30,7 @@ __attribute__((noinline)) void bump(int32_t *x) { *x += *x & 3; }
 `
 
 const driver = `
-int main(int argc, char **argv) {
+__attribute__((optimize("O2"))) int main(int argc, char **argv) {
 	int32_t (*f)(uint8_t, int8_t, struct item *, struct item *) = functions[atoi(argv[argc - 1])];
 	uint32_t sum = 0;
 	for (uint32_t i = 0; i < 65536; i++) {
@@ -40,7 +39,7 @@ int main(int argc, char **argv) {
 		second = (struct item){(int8_t)(h >> 20), (h >> 5 & 7) - 3, h >> 28, h >> 7 & 1, {1, h >> 30, i, h >> 16}};
 		total = (int8_t)(h >> 14), trace = 0;
 		uint32_t seen[8] = {f(i >> 8, i, &first, h >> 22 & 3 ? &second : &first)};
-		memcpy(seen + 1, &first, 12), memcpy(seen + 4, &second, 12), seen[7] = total + 77 * trace;
+		__builtin_memcpy(seen + 1, &first, 12), __builtin_memcpy(seen + 4, &second, 12), seen[7] = total + 77 * trace;
 		for (int k = 0; k < 8; k++)
 			sum = (sum ^ sum >> 15 ^ seen[k]) * 2246822519u;
 	}

@@ -28,6 +28,7 @@ import (
 var (
 	functionCount = flag.Int("functions", 2, "generated functions for each compiler")
 	firstSeed     = flag.Uint64("seed", 1, "the first seed of the generated programs")
+	searchedShare = flag.Int("search", 4, "an input is sought for one in so many mutants")
 	mutatorSets   = flag.String("mutators", "default", "the sets of mutants of generated functions")
 )
 
@@ -180,7 +181,6 @@ func TestProofsAndInputsOfGeneratedFunctionsHold(t *testing.T) {
 }
 
 func checkFunction(t *testing.T, f *program.Function, number int, sets mutator.Sets, counts map[string]int) {
-	const searchedShare = 4
 	r, prover := newRig(t, f, number), prove.New(prove.Options{})
 	defer r.Close()
 	want := r.sweep(nil)
@@ -197,7 +197,7 @@ func checkFunction(t *testing.T, f *program.Function, number int, sets mutator.S
 			}
 			continue
 		}
-		if counts[string(proof.Reason)]++; i%searchedShare != 0 {
+		if counts[string(proof.Reason)]++; i%*searchedShare != 0 {
 			continue
 		}
 		scene := r.scene()

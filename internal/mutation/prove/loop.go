@@ -166,8 +166,8 @@ func (g *invariant) add(v *variable) {
 // check weakens what is said of a variable until it holds for some states, and reports whether it had to.
 func (g *invariant) check(v *variable, p pair) (weakened bool) {
 	ours, theirs := g.valueOf(v, p[original]), g.valueOf(v, p[mutated])
-	if g.isLive(v) && (g.originOf(ours)|g.originOf(theirs))&fromFrame != 0 {
-		g.expose()
+	if g.isLive(v) {
+		g.expose(ours, theirs)
 	}
 	before := *v
 	v.shared = v.shared && (ours == theirs || g.isLive(v) && g.isImpossible(p[original].path, g.Differ(ours, theirs)))

@@ -98,10 +98,10 @@ func (c *comparison) requireSlots(p pair, slots ir.SlotSet, reason Reason) {
 	}
 }
 
-// requireCells is about those from one offset up to another.
+// requireCells is about those from one offset up to another, but for private variables.
 func (c *comparison) requireCells(p pair, start, end int64, reason Reason) {
 	for _, at := range differences(p[original].cells, p[mutated].cells) {
-		if at.end() > start && at.offset < end {
+		if at.end() > start && at.offset < end && !c.inScalar(at) {
 			c.requireSame(p, c.readCells(p[original], at), c.readCells(p[mutated], at), reason)
 		}
 	}

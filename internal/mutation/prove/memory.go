@@ -10,6 +10,8 @@ import (
 // to an earlier one, or one of two. Memories with equal histories are the same pointer.
 type memory struct {
 	number int // of a blank one
+	// age is higher than that of the memories that it is made of.
+	age int
 
 	before         *memory
 	address, value term.Term
@@ -42,7 +44,9 @@ func newMemories() memories {
 
 func (m *memories) intern(made memory) *memory {
 	if m.made[made] == nil {
-		m.made[made] = &made
+		aged := made
+		aged.age = len(m.made) + 1
+		m.made[made] = &aged
 	}
 	return m.made[made]
 }
@@ -61,15 +65,13 @@ func (m *memories) merged(test term.Term, yes, no *memory) *memory {
 }
 
 func (c *comparison) write(s *state, address term.Term, size int, value term.Term) {
-	if c.originOf(value)&fromFrame != 0 {
-		c.expose()
-	}
+	c.expose(value)
 	s.memory = c.memories.intern(memory{before: s.memory, address: address, size: size, value: c.bytes(value, 0, size)})
 }
 
 func (c *comparison) read(m *memory, address term.Term, size int) term.Term {
 	if m.before == nil {
-		return formula.Read(c.Graph, m.number, c.untagged(address), size)
+		return formula.Read(c.Graph, m.number, address, size)
 	}
 	key := memoryRead{m, address, size}
 	value, known := c.memories.reads[key]
@@ -109,12 +111,13 @@ func (c *comparison) readPastStore(m *memory, address term.Term, size int) term.
 	return c.bytes(c.Choose(c.within(distance, 0, uint64(m.size)), overlaid(ir.Shr, distance, m.size), value), 0, size)
 }
 
-// untagged returns an address or a distance without the top byte of 64 bits, which does not count.
+// untagged returns a distance between addresses without the top byte of 64 bits, which does not count.
 func (c *comparison) untagged(t term.Term) term.Term {
 	if c.word == ir.I32 {
 		return t
 	}
-	return c.Binary(ir.Sar, c.Binary(ir.Shl, t, c.Word(8)), c.Word(8))
+	ignored := c.Word(64 - formula.AddressBits)
+	return c.Binary(ir.Sar, c.Binary(ir.Shl, t, ignored), ignored)
 }
 
 // An origin says what a pointer may have been computed from, beside constants and what the caller gave.
@@ -157,26 +160,4 @@ func (c *comparison) cannotMeet(a, b term.Term) bool {
 		return fixed && offset < 0
 	}
 	return isLocal(a) && c.originOf(b) == 0 || isLocal(b) && c.originOf(a) == 0
-}
-
-// expose starts again, unless the frame is ordinary memory already.
-func (c *comparison) expose() {
-	if !c.exposed {
-		giveUp(escapes)
-	}
-}
-
-// memoryDiffers returns whether there is a byte in which the sides differ, other than in the unused stack.
-func (c *comparison) memoryDiffers(p pair) term.Term {
-	const unusedStack = 1 << 20
-	if p[original].memory == p[mutated].memory {
-		return c.False
-	}
-	anywhere := c.Unknown(c.word)
-	differs := c.Differ(c.read(p[original].memory, anywhere, 1), c.read(p[mutated].memory, anywhere, 1))
-	if !c.exposed {
-		return differs
-	}
-	depth := c.Binary(ir.Sub, c.register(p[original], c.convention.Stack), anywhere)
-	return c.Both(differs, c.Not(c.within(c.untagged(depth), 1, unusedStack)))
 }

@@ -84,8 +84,9 @@ type plan struct {
 	inlines bool
 	// turns is how often a loop whose end depends on the input is followed, after its first turn.
 	turns int
-	// exposed says that the frame is ordinary memory, since a pointer into it could go anywhere.
-	exposed bool
+	// followed has functions whose sides may differ, so that every call of one must be followed.
+	followed []*program.Function
+	exposure
 }
 
 const unrolledTurns = 16
@@ -110,10 +111,17 @@ func (p *Prover) prove(ctx context.Context, edits []mutation.Edit, thoroughly bo
 	}
 	// A call that both sides make alike may reach another copy. That one is proved in its turn.
 	for _, f := range functions {
-		reason, err := p.proveFrom(ctx, f, edits, thoroughly)
-		if reason != "" || err != nil {
+		reason, err := p.proveFrom(ctx, f, edits, plan{}, thoroughly)
+		if reason == "" && err == nil {
+			continue
+		}
+		if !thoroughly || err != nil {
 			return Proof{Reason: reason}, err
 		}
+		if proved, err := p.proveByCallers(ctx, functions, f, edits); !proved {
+			return Proof{Reason: reason}, err
+		}
+		return Proof{Text: "for all inputs and states, each caller of this static function gives the same result and has the same effects"}, nil
 	}
 	return Proof{Text: "for all inputs and states, it gives the same result and has the same effects"}, nil
 }
@@ -150,9 +158,9 @@ func (p *Prover) isPrivateLiteral(holder *program.Function, edit *mutation.Edit)
 }
 
 // proveFrom tries ever more thorough plans, while one could help. It returns "" for a proof.
-func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Edit, thoroughly bool) (Reason, error) {
+func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Edit, plan plan, thoroughly bool) (Reason, error) {
 	var first Reason
-	for plan := (plan{}); ; {
+	for {
 		c := p.newComparison(ctx, f.Object, edits, plan)
 		reason := c.attempt(func() { c.proveEquivalent(f) })
 		if first == "" && reason != escapes {
@@ -164,13 +172,13 @@ func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Ed
 		case reason == "", reason == Differs:
 			return reason, nil
 		case reason == escapes:
-			plan.exposed = true
+			plan.exposure = c.exposure
 		case !thoroughly:
 			return first, nil
 		case !plan.inlines && c.couldInline:
-			plan.inlines, plan.exposed = true, false
+			plan.inlines, plan.exposure = true, exposure{}
 		case plan.turns == 0 && c.couldUnroll:
-			plan.inlines, plan.turns, plan.exposed = true, unrolledTurns*p.options.Effort, false
+			plan.inlines, plan.turns, plan.exposure = true, unrolledTurns*p.options.Effort, exposure{}
 		default:
 			return first, nil
 		}

@@ -91,6 +91,8 @@ type stage struct {
 	// faulted is where the mutant has faulted.
 	faulted path
 	cutLoop bool
+	// blocks are what the call has allocated.
+	blocks []objfile.Range
 }
 
 // An input is a free field. Its unknown is its value, or else the index of its choice.
@@ -197,8 +199,9 @@ func (c *comparison) outcomeDiffers(end pair) term.Term {
 		valueOf := func(s *state) term.Term { return c.bytes(c.get(s, field.Slot, typeOfSize(field.Size)), 0, field.Size) }
 		differs = c.Either(differs, c.visiblyDiffer(field, valueOf(ours), valueOf(theirs)))
 	}
+	visible := slices.Concat(c.scene.Visible, c.scene.blocks)
 	for _, at := range differences(ours.cells, theirs.cells) {
-		if slices.ContainsFunc(c.scene.Visible, func(r objfile.Range) bool { return r.Contains(ir.Address(at.offset)) }) {
+		if slices.ContainsFunc(visible, func(r objfile.Range) bool { return r.Contains(ir.Address(at.offset)) }) {
 			differs = c.Either(differs, c.Differ(c.readCells(ours, at), c.readCells(theirs, at)))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"goldrun/internal/ir/term"
 	"goldrun/internal/isa"
 	"goldrun/internal/objfile"
+	"goldrun/internal/program"
 )
 
 // In a search every byte has a fixed address. An access by a computed one is split into those that it may have.
@@ -22,6 +23,9 @@ const (
 )
 
 func (s *stage) number(address ir.Address, size int) (uint64, bool) {
+	if address-heapStart < blockSpacing*ir.Address(len(s.blocks)) {
+		return 0, true
+	}
 	var bytes [8]byte
 	mapped := s.Read(address, bytes[:size])
 	return binary.LittleEndian.Uint64(bytes[:]), mapped
@@ -50,7 +54,10 @@ func (t *step) admit(s *state, address ir.Address, size int) bool {
 	}
 	isInside := func(r objfile.Range) bool { return r.Contains(address) && r.Contains(last) }
 	isNear := func(r objfile.Range) bool { return address+margin >= r.Start && address < r.End+margin }
-	strays := address < lowestPage || slices.ContainsFunc(t.scene.Objects, isNear) && !slices.ContainsFunc(t.scene.Objects, isInside)
+	leaves := func(objects []objfile.Range) bool {
+		return slices.ContainsFunc(objects, isNear) && !slices.ContainsFunc(objects, isInside)
+	}
+	strays := address < lowestPage || leaves(t.scene.Objects) || leaves(t.scene.blocks)
 	return !strays || !t.vertex.isUsers() || t.part.inst.Reach.Kind == isa.ReachesLiteral
 }
 
@@ -79,7 +86,7 @@ func (t *step) eachPlace(s *state, address term.Term, size, most int, visit func
 		}
 		return done
 	}
-	for _, table := range t.tablesFor(address, size, most) {
+	for _, table := range t.tablesFor(s, address, size, most) {
 		var inside *state
 		if inside, s = t.split(s, t.paths.when(t.isEntry(address, table, size))); inside != nil {
 			visit(inside, address, table)
@@ -91,15 +98,12 @@ func (t *step) eachPlace(s *state, address term.Term, size, most int, visit func
 }
 
 // tablesFor returns the parts of objects that a computed address may be in.
-func (t *step) tablesFor(address term.Term, size, most int) (tables []object) {
+func (t *step) tablesFor(s *state, address term.Term, size, most int) (tables []object) {
 	const mostTables = 3
 	span := t.span(address)
-	for _, anchor := range t.anchors(address) {
+	for _, anchor := range t.likelyPlaces(s, address) {
 		isListed := slices.ContainsFunc(tables, func(table object) bool { return table.Contains(anchor) })
 		whole, found := t.objectInScene(anchor)
-		if !found {
-			whole, found = t.objectInScene(anchor + ir.Address(size))
-		}
 		if !found || isListed || len(tables) == mostTables {
 			continue
 		}
@@ -116,17 +120,36 @@ func (t *step) tablesFor(address term.Term, size, most int) (tables []object) {
 	return tables
 }
 
+// likelyPlaces returns addresses in the objects that a computed address may be in. Its constant need not be, as in
+// table[c - 'a'], so a value that it can have comes first if one is cheap to find.
+func (t *step) likelyPlaces(s *state, address term.Term) []ir.Address {
+	anchors, model := t.anchors(address), t.solver.Seed()
+	isInObject := func(anchor ir.Address) bool {
+		whole, found := t.objectInScene(anchor)
+		return found && whole.End-whole.Start > ir.Address(t.word.Bytes())
+	}
+	if here := t.paths.truth(s.path); model.Value(here) == 0 {
+		if slices.ContainsFunc(anchors, isInObject) && t.vertex.in.Role != program.RoleSwitch {
+			return anchors
+		}
+		if _, model = t.solver.Glance(here, spareConflicts*t.effort); model == nil {
+			return anchors
+		}
+	}
+	return slices.Insert(anchors, 0, ir.Address(model.Value(address)))
+}
+
 func (t *step) objectInScene(address ir.Address) (objfile.Range, bool) {
 	const frames = 1 << 16
-	for _, r := range t.scene.Objects {
+	for _, r := range slices.Concat(t.scene.Objects, t.scene.blocks) {
 		if r.Contains(address) {
 			return r, true
 		}
 	}
 	if o, inFile, found := t.scene.Locate(address); found {
 		whole, found := t.objectIn(o, t.vertex.function, inFile)
-		if bias := address - inFile; found {
-			return objfile.Range{Start: whole.Start + bias, End: whole.End + bias}, true
+		if bias := address - inFile; found || o.IsCode(inFile) {
+			return objfile.Range{Start: whole.Start + bias, End: whole.End + bias}, found
 		}
 	}
 	// Of a local array, or a block of the heap, only the start is known.

@@ -186,15 +186,6 @@ func (t *step) trap(s *state, cause any, value term.Term) {
 	}
 }
 
-// lend notes that code which is not followed gets some registers.
-func (c *comparison) lend(s *state, slots ir.SlotSet) {
-	for slot := range c.registers(slots) {
-		if c.originOf(s.slots[slot])&fromFrame != 0 {
-			c.expose()
-		}
-	}
-}
-
 // An event is a meeting with the world outside the program: a device, a trap or a barrier.
 type event struct {
 	before *state

@@ -207,17 +207,27 @@ func (e *encoding) compare(cond ir.Cond, x, y circuit.Word) circuit.Bit {
 	case ir.Equal:
 		return e.Equal(x, y)
 	case ir.Below:
-		return e.Below(x, y)
+		return e.before(e.Below, x, y)
 	case ir.Above:
-		return e.Below(y, x)
+		return e.before(e.Below, y, x)
 	case ir.Less:
-		return e.Less(x, y)
+		return e.before(e.Less, x, y)
 	case ir.Greater:
-		return e.Less(y, x)
+		return e.before(e.Less, y, x)
 	case ir.Negative:
 		return e.Sub(x, y).Sign()
 	case ir.Overflow:
-		return e.Xor(e.Less(x, y), e.Sub(x, y).Sign())
+		return e.Xor(e.before(e.Less, x, y), e.Sub(x, y).Sign())
 	}
 	return e.compare(cond.Not(), x, y).Not()
+}
+
+// before builds all comparisons of two words from the same two gates. It is then plain that > and >= differ only
+// where the words are equal, which is what most equivalent mutants come down to.
+func (e *encoding) before(less func(x, y circuit.Word) circuit.Bit, x, y circuit.Word) circuit.Bit {
+	unequal := e.Equal(x, y).Not()
+	if slices.Compare(x, y) > 0 {
+		return e.And(unequal, less(y, x).Not())
+	}
+	return e.And(unequal, less(x, y))
 }

@@ -26,6 +26,11 @@ func partsOfRead(n term.Node) (memory uint64, size int) { return n.Imm >> 8, int
 
 type cell struct{ memory, address uint64 }
 
+// AddressBits is how many bits of a 64-bit address count. The IR ignores the top byte.
+const AddressBits = 56
+
+func wrapAddress(typ ir.Type, address uint64) uint64 { return typ.Wrap(address) % (1 << AddressBits) }
+
 // A Model gives every unknown and every byte of memory a value, and so every term, even one made later.
 type Model struct {
 	solver   *Solver
@@ -93,7 +98,7 @@ func Compute(helper *ir.Helper, a, b, c uint64) uint64 {
 func (m *Model) read(n term.Node) (value uint64) {
 	memory, size := partsOfRead(n)
 	for i := range uint64(size) {
-		address := m.solver.terms.Type(n.Args[0]).Wrap(m.value(n.Args[0]) + i)
+		address := wrapAddress(m.solver.terms.Type(n.Args[0]), m.value(n.Args[0])+i)
 		content, set := m.bytes[cell{memory, address}]
 		if !set {
 			content = byte(sampled(m.sample, mix(memory+1)+address/4) >> (address % 4 * 8))

@@ -68,9 +68,10 @@ func (e *encoding) bytesOf(read term.Term, values circuit.Values) iter.Seq2[cell
 	n := e.terms.Node(read)
 	memory, size := partsOfRead(n)
 	address := e.words[n.Args[0]]
+	address = address[:min(len(address), AddressBits)]
 	return func(yield func(cell, readByte) bool) {
 		for i := range uint64(size) {
-			place := cell{memory, e.terms.Type(n.Args[0]).Wrap(values.Number(address) + i)}
+			place := cell{memory, wrapAddress(e.terms.Type(n.Args[0]), values.Number(address)+i)}
 			if !yield(place, readByte{address, i, e.words[read][8*i:][:8]}) {
 				return
 			}

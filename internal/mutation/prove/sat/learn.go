@@ -12,7 +12,7 @@ func (s *Solver) learn(conflict clause) {
 	s.shorten()
 	lesson := s.lesson
 	slices.SortStableFunc(lesson[1:], func(a, b Literal) int { return cmp.Compare(s.levels[b.variable()], s.levels[a.variable()]) })
-	s.order.decay()
+	s.order.advance()
 	if len(lesson) == 1 {
 		s.backtrack(0)
 		s.assign(lesson[0], noClause)
@@ -41,7 +41,7 @@ func (s *Solver) resolve(conflict clause) {
 				continue
 			}
 			s.seen[v] = true
-			s.order.bump(v)
+			s.order.bumped = append(s.order.bumped, v)
 			if int(s.levels[v]) == len(s.decisions) {
 				pending++
 			} else {

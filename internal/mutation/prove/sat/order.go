@@ -1,79 +1,60 @@
 package sat
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
-// order is a heap of variables, with the one that took part in the most recent conflicts on top.
+// order is a queue of variables, with those that took part in the latest conflicts in front. A new one joins at
+// the back, so that a circuit's inputs come before its gates.
 type order struct {
-	heap     []int32
-	places   []int32 // by variable: its index in heap, or absent
-	activity []float64
-	step     float64
+	links       []link // by variable
+	front, back int32
+	// next is where choosing goes on: all variables in front of it have values.
+	next   int32
+	bumped []int32
+}
+
+type link struct {
+	ahead, behind int32
+	// rank grows towards the front.
+	rank int64
 }
 
 const absent = -1
 
 func (o *order) grow() {
-	o.places, o.activity, o.step = append(o.places, absent), append(o.activity, 0), max(o.step, 1)
-	o.push(int32(len(o.places) - 1))
+	v := int32(len(o.links))
+	if v == 0 {
+		o.links = append(o.links, link{ahead: absent, behind: absent})
+		return
+	}
+	o.links = append(o.links, link{o.back, absent, o.links[o.back].rank - 1})
+	o.links[o.back].behind, o.back = v, v
 }
 
-func (o *order) reserve(count int) {
-	o.heap, o.places, o.activity = slices.Grow(o.heap, count), slices.Grow(o.places, count), slices.Grow(o.activity, count)
-}
-
-// before prefers the older of two equally active variables: a circuit's inputs come before its gates.
-func (o *order) before(a, b int32) bool {
-	return o.activity[a] > o.activity[b] || o.activity[a] == o.activity[b] && a < b
-}
-
-func (o *order) push(v int32) {
-	if o.places[v] == absent {
-		o.heap = append(o.heap, v)
-		o.raise(v, int32(len(o.heap)-1))
+// reopen notes that a variable has lost its value.
+func (o *order) reopen(v int32) {
+	if o.links[v].rank > o.links[o.next].rank {
+		o.next = v
 	}
 }
 
-func (o *order) put(v, place int32) { o.heap[place], o.places[v] = v, place }
-
-func (o *order) raise(v, place int32) {
-	for ; place > 0 && o.before(v, o.heap[(place-1)/2]); place = (place - 1) / 2 {
-		o.put(o.heap[(place-1)/2], place)
-	}
-	o.put(v, place)
-}
-
-func (o *order) pop() int32 {
-	size := int32(len(o.heap) - 1)
-	top, last, place := o.heap[0], o.heap[size], int32(0)
-	for child := int32(1); child < size; child = 2*place + 1 {
-		if child+1 < size && o.before(o.heap[child+1], o.heap[child]) {
-			child++
+// advance moves the bumped variables, which all have values, to the front. They keep their order.
+func (o *order) advance() {
+	slices.SortFunc(o.bumped, func(a, b int32) int { return cmp.Compare(o.links[a].rank, o.links[b].rank) })
+	for _, v := range o.bumped {
+		l := o.links[v]
+		if v == o.front {
+			continue
 		}
-		if !o.before(o.heap[child], last) {
-			break
+		if o.links[l.ahead].behind = l.behind; v == o.back {
+			o.back = l.ahead
+		} else {
+			o.links[l.behind].ahead = l.ahead
 		}
-		o.put(o.heap[child], place)
-		place = child
+		o.links[v] = link{absent, o.front, o.links[o.front].rank + 1}
+		o.links[o.front].ahead, o.front = v, v
 	}
-	o.put(last, place)
-	o.heap, o.places[top] = o.heap[:size], absent
-	return top
-}
-
-func (o *order) bump(v int32) {
-	o.activity[v] += o.step
-	if o.places[v] != absent {
-		o.raise(v, o.places[v])
-	}
-}
-
-// decay makes earlier conflicts count for less, by making later ones count for more.
-func (o *order) decay() {
-	const growth, ceiling = 1.0625, 0x1p300
-	if o.step *= growth; o.step > ceiling {
-		o.step /= ceiling
-		for v := range o.activity {
-			o.activity[v] /= ceiling
-		}
-	}
+	o.bumped = o.bumped[:0]
 }

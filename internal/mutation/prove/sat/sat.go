@@ -91,7 +91,7 @@ func (s *Solver) Reserve(variables int) {
 	s.arena, s.trail = slices.Grow(s.arena, usualClauses*variables), slices.Grow(s.trail, variables)
 	s.watches, s.values = slices.Grow(s.watches, 2*variables), slices.Grow(s.values, 2*variables)
 	s.levels, s.reasons = slices.Grow(s.levels, variables), slices.Grow(s.reasons, variables)
-	s.order.reserve(variables)
+	s.order.links = slices.Grow(s.order.links, variables)
 }
 
 // Add requires one of the literals to hold.
@@ -187,15 +187,17 @@ func (s *Solver) keepModel() {
 }
 
 func (s *Solver) choose() (Literal, bool) {
-	for len(s.trail) < len(s.levels) {
-		v := s.order.pop()
-		if l := Literal(2 * v); s.values[l] == 0 && s.phases[v] {
-			return l, true
-		} else if s.values[l] == 0 {
-			return l.Not(), true
-		}
+	if len(s.trail) == len(s.levels) {
+		return 0, false
 	}
-	return 0, false
+	o := &s.order
+	for s.values[2*o.next] != 0 {
+		o.next = o.links[o.next].behind
+	}
+	if s.phases[o.next] {
+		return Literal(2 * o.next), true
+	}
+	return Literal(2 * o.next).Not(), true
 }
 
 func (s *Solver) literals(c clause) []Literal {
@@ -223,7 +225,7 @@ func (s *Solver) backtrack(level int) {
 	for _, l := range s.trail[s.decisions[level]:] {
 		s.values[l], s.values[l.Not()] = 0, 0
 		s.phases[l.variable()] = l&1 == 0
-		s.order.push(l.variable())
+		s.order.reopen(l.variable())
 	}
 	s.trail, s.decisions = s.trail[:s.decisions[level]], s.decisions[:level]
 	s.propagated = len(s.trail)

@@ -165,6 +165,11 @@ void same_before_call(int32_t x, int32_t most) {
   srand(x);
 }
 
+void same_free(void *p) {
+  if (p != NULL)
+    free(p);
+}
+
 int32_t same_by_callee(int32_t x) {
   x = limited(x);
   if (x > 99)
@@ -184,6 +189,19 @@ int32_t apart_changed_by_callee(void) {
   if (local > 9) // !
     return 7;
   return 0;
+}
+
+int32_t same_beside_lent(int32_t x) {
+  int32_t lent = x, unused = 5;
+  hook(&lent);
+  unused = lent;
+  return unused;
+}
+
+int32_t apart_end_pointer(int32_t x) {
+  int32_t before = x, pair[2] = {x, 5}, after = x; // !
+  hook(pair + 2);
+  return before ^ after;
 }
 
 int32_t apart_kept_pointer(void) {
@@ -215,5 +233,32 @@ int32_t apart_recursion(uint32_t n) {
     return 1;
   return n ? 3 * apart_recursion(n - 1) + plain : 2;
 }
+
+static int32_t same_by_callers(int32_t x) {
+  if (x > 99)
+    return 0;
+  return x + 3;
+}
+
+int32_t small(int32_t x) { return same_by_callers(x & 63) + same_by_callers(7); }
+
+static int32_t apart_one_caller(int32_t x) {
+  if (x > 99) // !
+    return 0;
+  return x + 3;
+}
+
+int32_t narrow(int32_t x) { return apart_one_caller(x & 63); }
+int32_t wide(int32_t x) { return apart_one_caller(x); }
+
+static int32_t apart_pointed_to(int32_t x) {
+  if (x > 99) // !
+    return 0;
+  return x + 4;
+}
+
+#define HANDLER(name) apart_##name
+int32_t direct(int32_t x) { return apart_pointed_to(x & 63); }
+void *indirect(void) { return HANDLER(pointed_to); }
 
 int main(void) { return 0; }
