@@ -40,8 +40,14 @@ func (o *File) HoldsPointer(pointer ir.Address) bool {
 	for _, section := range o.Sections {
 		data := o.Bytes(section.Addr)
 		isTable := section.Type == elf.SHT_PROGBITS || section.Type == elf.SHT_INIT_ARRAY || section.Type == elf.SHT_FINI_ARRAY || section.Type == elf.SHT_PREINIT_ARRAY
-		if isTable && bytes.Contains(data[:min(ir.Address(len(data)), section.Size)], spelled) {
-			return true
+		step := 1
+		if section.Flags&elf.SHF_EXECINSTR != 0 { // where most bytes are no data, and a pointer is aligned
+			step = 4
+		}
+		for i := 0; isTable && i < min(len(data), int(section.Size)); i += step {
+			if bytes.HasPrefix(data[i:], spelled) {
+				return true
+			}
 		}
 	}
 	for _, r := range o.relocations() {

@@ -10,7 +10,7 @@ import (
 
 // This file says what a function and its callers may rely on in each other.
 
-// LiveAtReturn returns the registers that the function's caller may read.
+// LiveAtReturn returns the registers that the convention lets the function's caller read.
 func (g *Graph) LiveAtReturn() ir.SlotSet {
 	f, convention := *g.Function, g.Convention()
 	if f.isFromGCC() { // whose copies of a function return the same, or nothing
@@ -26,8 +26,11 @@ func (g *Graph) LiveAtReturn() ir.SlotSet {
 			live = live.Without(floats)
 		}
 	}
-	return live.Union(g.untouched())
+	return live
 }
+
+// Untouched returns the scratch registers that the function seems to leave alone. gcc lets callers rely on that.
+func (g *Graph) Untouched() ir.SlotSet { return g.untouched() }
 
 // MayKeep returns the registers that may hold the same after a call as before.
 func (g *Graph) MayKeep(call *Instruction) ir.SlotSet {

@@ -121,7 +121,7 @@ func (c *comparison) proveEquivalent(f *function) {
 	mutant := start.clone()
 	mutant.side = mutated
 	if end := c.meet(c.run(a, pair{start, mutant}), Differs); end.present() {
-		c.requireSlots(end, f.graph.LiveAtReturn(), Differs)
+		c.requireSlots(end, f.graph.LiveAtReturn().Union(f.graph.Untouched().Intersect(c.writtenByEdits())), Differs)
 		c.requireSame(end, end[original].target, end[mutated].target, Differs)
 		c.requireCells(end, 0, maxOffset, Differs)
 		c.requireMemory(end, Differs)
@@ -131,6 +131,20 @@ func (c *comparison) proveEquivalent(f *function) {
 	if c.floatStatus.Overlaps(c.usedStatus) {
 		giveUp(Unsupported)
 	}
+}
+
+// writtenByEdits returns the registers that the mutant may write where the compiler did not expect it.
+func (c *comparison) writtenByEdits() (slots ir.SlotSet) {
+	var b ir.Builder
+	for _, edit := range c.edits {
+		for _, inst := range edit.Replacement {
+			if inst.Flow.Calls() && !inst.Skipped {
+				return ir.EverySlot
+			}
+			slots = slots.Union(isa.Meaning(edit.Object.Arch, &b, &inst, edit.Address).Effects().Writes)
+		}
+	}
+	return slots
 }
 
 // firstState is any state in which a function may be called.

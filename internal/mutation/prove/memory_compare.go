@@ -37,11 +37,11 @@ func (m *memoryComparison) differs(ours, theirs *memory) term.Term {
 
 // differsWhereStored reads at fixed distances from the stores where it can, so that no addresses need be solved for.
 func (m *memoryComparison) differsWhereStored(ours, theirs *memory) term.Term {
-	stores, parted := storesSinceParting(ours, theirs)
-	if !parted {
+	stores, bases := m.sinceParting(ours, theirs)
+	if bases == nil {
 		return m.differsAnywhere(ours, theirs)
 	}
-	differs := m.False
+	differs := m.Differ(m.baseOf(ours, bases), m.baseOf(theirs, bases))
 	bottom, hasBottom := m.offsetOf(m.bottom)
 	for _, store := range stores {
 		offset, inFrame := m.offsetOf(store.address)
@@ -56,26 +56,45 @@ func (m *memoryComparison) differsWhereStored(ours, theirs *memory) term.Term {
 	return differs
 }
 
-// storesSinceParting returns the places that have been written since two memories were one. It fails if they
-// never were, or if there are many.
-func storesSinceParting(a, b *memory) (stores []memoryRead, parted bool) {
+// baseOf returns the number of the base that a memory has been made from.
+func (m *memoryComparison) baseOf(made *memory, bases map[*memory]term.Term) term.Term {
+	switch {
+	case bases[made] != 0:
+	case made.test != 0:
+		bases[made] = m.Choose(made.test, m.baseOf(made.before, bases), m.baseOf(made.other, bases))
+	default:
+		bases[made] = m.baseOf(made.before, bases)
+	}
+	return bases[made]
+}
+
+// sinceParting goes back to where two memories were one, or else to blank ones. It numbers those bases, and
+// returns the places that have been written since. It returns nothing if there are many.
+func (m *memoryComparison) sinceParting(a, b *memory) (stores []memoryRead, bases map[*memory]term.Term) {
 	const mostPlaces = 32
-	for front := []*memory{a, b}; len(front) > 1; {
+	front := []*memory{a, b}
+	for len(front) > 1 {
 		latest := slices.MaxFunc(front, func(a, b *memory) int { return cmp.Compare(a.age, b.age) })
-		if latest.before == nil || len(stores) > mostPlaces {
-			return nil, false
+		if len(stores) > mostPlaces {
+			return nil, nil
+		} else if latest.before == nil {
+			break
 		}
 		if store := (memoryRead{address: latest.address, size: latest.size}); latest.test == 0 && !slices.Contains(stores, store) {
 			stores = append(stores, store)
 		}
-		front = slices.DeleteFunc(front, func(m *memory) bool { return m == latest })
+		front = slices.DeleteFunc(front, func(other *memory) bool { return other == latest })
 		for _, earlier := range []*memory{latest.before, latest.other} {
 			if earlier != nil && !slices.Contains(front, earlier) {
 				front = append(front, earlier)
 			}
 		}
 	}
-	return stores, true
+	bases = map[*memory]term.Term{}
+	for i, base := range front {
+		bases[base] = m.Word(uint32(i))
+	}
+	return stores, bases
 }
 
 func (m *memoryComparison) differsAnywhere(ours, theirs *memory) term.Term {
