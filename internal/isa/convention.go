@@ -21,6 +21,7 @@ type Convention struct {
 	// EvenPairs says that a 64-bit argument starts at an even register, and FloatsSpill that one
 	// which finds no floating-point register free goes in a general one.
 	EvenPairs, FloatsSpill bool
+	Records                Records
 	// StackAlignment is that of the stack pointer at a call.
 	StackAlignment ir.Address
 	// Saved is what a callee leaves as it was. A call may change all else.
@@ -36,6 +37,16 @@ type Convention struct {
 	// OwnResults has the starts of the names of run-time routines that return values in other registers too.
 	// Millicode has those of routines that are rather a part of their caller.
 	OwnResults, Millicode []string
+}
+
+// Records says how a structure travels by value.
+type Records struct {
+	// Largest and LargestResult are the most bytes that go as words. The address of a larger one goes instead.
+	Largest, LargestResult int
+	// Floats is the most members of one that goes in floating-point registers, where those carry arguments.
+	// All are of one type, unless Mixed lets one be of another or an integer.
+	Floats int
+	Mixed  bool
 }
 
 // Passed returns every register that may carry an argument.

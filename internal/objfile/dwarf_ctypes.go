@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"debug/dwarf"
 	"slices"
+	"strings"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/objfile/ctype"
@@ -211,6 +212,9 @@ func (r *TypeReader) readParameters(function *ctype.Type, entry *dwarf.Entry) {
 func (r *TypeReader) readMembers(t *ctype.Type, entry *dwarf.Entry) {
 	const public = 1 // DW_ACCESS_public
 	for _, child := range r.debug.children(entry) {
+		if name, _ := child.Val(dwarf.AttrName).(string); strings.HasPrefix(name, "~") || child.Val(dwarf.AttrVirtuality) != nil {
+			t.HasMethods = true
+		}
 		if child.Tag != dwarf.TagMember && child.Tag != dwarf.TagInheritance || child.Val(dwarf.AttrDeclaration) != nil {
 			continue
 		}
@@ -226,6 +230,6 @@ func (r *TypeReader) readMembers(t *ctype.Type, entry *dwarf.Entry) {
 		if child.Tag == dwarf.TagInheritance {
 			member.Name = "base_" + member.Type.Name
 		}
-		t.Members = append(t.Members, member)
+		t.Members, t.HasMethods = append(t.Members, member), t.HasMethods || member.Type.Plain().HasMethods
 	}
 }

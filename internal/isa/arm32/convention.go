@@ -2,6 +2,7 @@ package arm32
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"goldrun/internal/ir"
@@ -55,6 +56,7 @@ func newConvention(hardFloat bool) isa.Convention {
 	scratch = scratch.Union(registers.Float.Without(ir.SlotRange(lift.SlotS0+16, 16)))
 	return isa.Convention{
 		Registers: registers, HardFloat: hardFloat, FloatType: ir.I64, EvenPairs: true, StackAlignment: 8,
+		Records:   isa.Records{Largest: math.MaxInt32, LargestResult: 4, Floats: 4},
 		Arguments: slotsOf(0, 1, 2, 3), Results: slotsOf(0, 1), FloatArguments: slices.Collect(ir.SlotRange(lift.SlotS0, 16).All()),
 		Saved:  ir.EverySlot.Without(scratch), // with the sticky flags and the modes, which any later code may read
 		Hidden: ir.SlotsOf(lift.RegSlot(12)), Frames: ir.SlotsOf(slotsOf(7, 11)...),

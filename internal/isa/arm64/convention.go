@@ -65,6 +65,7 @@ var convention = sync.OnceValue(func() *isa.Convention {
 	}
 	return &isa.Convention{
 		Registers: registers, HardFloat: true, FloatType: ir.I64, StackAlignment: 16,
+		Records:   isa.Records{Largest: 16, LargestResult: 16, Floats: 4},
 		Arguments: slotsOf(0, 1, 2, 3, 4, 5, 6, 7), Results: slotsOf(0, 1), FloatArguments: floats,
 		Saved: saved, Frames: slotRange(FP, FP),
 		Indirect: slotRange(8, 8),

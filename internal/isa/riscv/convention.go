@@ -45,6 +45,7 @@ func newConvention(features Features, hardFloat bool) isa.Convention {
 	}
 	return isa.Convention{
 		Registers: registers, HardFloat: hardFloat, FloatType: ir.I32, FloatsSpill: true, StackAlignment: alignment,
+		Records:   isa.Records{Largest: 8, LargestResult: 8, Floats: 2, Mixed: true},
 		Arguments: slices.Collect(slotRange(A0, arguments).All()), Results: slotsOf(A0, A0+1),
 		FloatArguments: slices.Collect(slotRange(FA0, 8).All()),
 

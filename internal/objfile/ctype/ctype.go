@@ -18,6 +18,8 @@ type Type struct {
 	Enumerators []Enumerator
 
 	Incomplete, Variadic, IsReference bool
+	// HasMethods is set for a class with a destructor or a virtual function.
+	HasMethods bool
 }
 
 // Kind says what a type is.

@@ -135,13 +135,13 @@ func (b *body) writeCall(index int) {
 	}
 	isUsed := result >= 0 && b.uses[result] > 0
 	isCheckedOnce := isUsed && b.uses[result] == 1 && len(groups) > 0 && groups[0][0].Check.Place.Variable == step.Result &&
-		len(groups[0][0].Check.Place.Hops) == 0 && !f.Result.IsFloat()
+		len(groups[0][0].Check.Place.Hops) == 0 && !f.Result.IsFloat() && !f.Result.ByValue
 	switch {
 	case isCheckedOnce:
 		b.names[result], groups[0] = call, slices.Concat(groups[0], crashes)
 	case isUsed:
 		b.catches(crashes)
-		b.line("%s = %s;", b.spell(unqualified(f.Result.Declared), b.christen(result, resultName(f))), call)
+		b.line("%s = %s;", b.spell(unqualified(f.Type.Inner), b.christen(result, resultName(f))), call)
 	case call != "":
 		b.catches(crashes)
 		b.line("%s;", call)
@@ -169,14 +169,14 @@ func (b *body) call(index int) string {
 	var args []string
 	f := b.Function(step.Call)
 	for i, parameter := range f.Parameters {
-		args = append(args, b.value(step.Args[i], parameter.Shape, index))
+		args = append(args, b.argument(step.Args[i], parameter.Shape, index, i >= len(f.Type.Members)))
 	}
 	return b.function(f) + "(" + strings.Join(args, ", ") + ")"
 }
 
 func resultName(f *script.Function) string {
 	switch {
-	case !f.Result.IsPointer():
+	case !f.Result.IsPointer() || f.Result.ByValue:
 		return "result"
 	case f.Result.Target.IsChar():
 		return "text"
@@ -273,6 +273,20 @@ func (b *body) assignFields(slot script.Slot, step int) {
 		hop, _ := target.HopAt(pointer.Offset)
 		assign(hop, pointer.Value)
 	}
+}
+
+// argument spells out the type of a further argument, which no prototype gives it.
+func (b *body) argument(v script.Value, shape *script.Shape, step int, isFurther bool) string {
+	text := b.value(v, shape, step)
+	switch object, isAddress := strings.CutPrefix(parenthesised(text), "&"); {
+	case shape.ByValue && isAddress:
+		return object
+	case shape.ByValue:
+		return "*" + parenthesised(text)
+	case isFurther && (text == "NULL" || v.Ref != nil || shape.IsNumber() && !shape.IsFloat() && shape.Size == 8):
+		return "(" + b.spell(shape.Declared, "") + ")" + parenthesised(text)
+	}
+	return text
 }
 
 // value spells what is passed for a shape.

@@ -133,7 +133,7 @@ func (f *File) groups() (groups []group) {
 		}
 	}
 	for _, test := range f.Tests {
-		index := slices.IndexFunc(groups, func(g group) bool { return g.tests[0].Subject.Name == test.Subject.Name })
+		index := slices.IndexFunc(groups, func(g group) bool { return g.tests[0].Subject.Spelling == test.Subject.Spelling })
 		if index < 0 || test.Dirty {
 			index = len(groups)
 			groups = append(groups, group{name: unique(names, script.Identifier(test.Subject.Spelling)), alone: test.Dirty && dirty > 1})
@@ -207,7 +207,7 @@ func Difference(test *Test, claim Claim, instead script.Check, ofExisting bool) 
 	f := b.Function(step.Call)
 	var args []string
 	for i, parameter := range f.Parameters {
-		args = append(args, short(b.value(step.Args[i], parameter.Shape, claim.Step)))
+		args = append(args, short(b.argument(step.Args[i], parameter.Shape, claim.Step, false)))
 	}
 	if call = f.Spelling + "(" + strings.Join(args, ", ") + ")"; claim.Ending != "" {
 		return call, "the mutant " + claim.Ending

@@ -2,7 +2,6 @@ package emit
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,7 +75,12 @@ func (d *declarations) defineGlobal(global *script.Global) string {
 
 // defineStub writes what lab.Bench does in its place.
 func (d *declarations) defineStub(f *script.Function) string {
-	heading := d.spell(unqualified(f.Type.Inner), d.function(f)+"("+d.parameters(f.Type, f.ParameterName)+")")
+	nameOf := f.ParameterName
+	if name, isOfHeap := map[script.StubKind]string{script.Allocator: "size", script.Releaser: "block"}[f.Stub]; isOfHeap {
+		nameOf = func(int) string { return name }
+		d.headers["stdlib.h"] = true
+	}
+	heading := d.spell(unqualified(f.Type.Inner), d.function(f)+"("+d.parameters(f.Type, nameOf)+")")
 	if f.Stub != script.StandIn {
 		heading = "static inline " + heading
 	}
@@ -84,17 +88,13 @@ func (d *declarations) defineStub(f *script.Function) string {
 	switch f.Stub {
 	case script.Allocator:
 		heading = "/* The allocation that brings fails_in down to 0 fails. */\n" + heading
-		lines = []string{"if (STATE.fails_in > 0 && --STATE.fails_in == 0)", "    return NULL;", "void *block = malloc(FIRST);", "STATE.blocks += block != NULL;", "return block;"}
+		lines = []string{"if (STATE.fails_in > 0 && --STATE.fails_in == 0)", "    return NULL;", "void *block = malloc(size);", "STATE.blocks += block != NULL;", "return block;"}
 	case script.Releaser:
-		lines = []string{"STATE.blocks -= FIRST != NULL;", "free(FIRST);"}
+		lines = []string{"STATE.blocks -= block != NULL;", "free(block);"}
 	default:
 		lines = recordingLines(f)
 	}
-	first := ""
-	if f.Stub == script.Allocator || f.Stub == script.Releaser {
-		d.headers["stdlib.h"], first = true, f.ParameterName(0)
-	}
-	return heading + "\n{\n    " + strings.NewReplacer("STATE.", f.State.Name+".", "FIRST", cmp.Or(first, "FIRST")).Replace(strings.Join(lines, "\n    ")) + "\n}"
+	return heading + "\n{\n    " + strings.ReplaceAll(strings.Join(lines, "\n    "), "STATE.", f.State.Name+".") + "\n}"
 }
 
 func recordingLines(f *script.Function) []string {

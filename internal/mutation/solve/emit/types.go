@@ -336,7 +336,14 @@ func (d *declarations) function(f *script.Function) string {
 	if f.Stub != script.NoStub && f.Stub != script.StandIn {
 		return f.Name
 	}
-	return d.external(f.Name, f.Spelling, func(name string) string { return d.spell(f.Type, name) })
+	return d.external(cmp.Or(f.Family, f).Name, f.Spelling, func(name string) string {
+		for _, parameter := range append(slices.Clip(f.Parameters), script.Parameter{Shape: f.Result}) {
+			if parameter.ByValue {
+				d.define(parameter.Target.Declared)
+			}
+		}
+		return d.spell(f.Type, name)
+	})
 }
 
 func (d *declarations) global(g *script.Global) string {

@@ -67,10 +67,10 @@ type Bench struct {
 	kernelRan bool
 	loaded    machine.Snapshot
 	// verdict is set by a handler or a watch that ends the call.
-	verdict   Outcome
-	arguments []uint64
-	buffer    []byte
-	walker    walker
+	verdict            Outcome
+	arguments, numbers []uint64
+	buffer             []byte
+	walker             walker
 }
 
 // Weather is what a test must not depend on: what lies in memory that nobody has written, and where things lie.
@@ -99,6 +99,8 @@ type variable struct {
 type block struct {
 	span
 	freed bool
+	// counted is set if the test's own allocator has made it.
+	counted bool
 	// object and variable, an index, are set for an object.
 	object   *script.Object
 	variable int
@@ -220,9 +222,16 @@ func (b *Bench) Step(step *script.Step) Outcome {
 	if f == nil || !b.realiseArguments(f, step) {
 		return Senseless
 	}
-	before := b.Work
+	before, result := b.Work, uint64(0)
+	if f.Result.ByValue {
+		var fits bool
+		if result, fits = b.place(&script.Object{ID: step.Result, Data: make([]byte, f.Result.Target.Size)}, f.Result); !fits {
+			return Senseless
+		}
+		b.fill(ir.Address(result), ir.Address(f.Result.Target.Size), b.weather.filler())
+	}
 	for range step.Again + 1 {
-		if outcome := b.call(f); outcome != Returned {
+		if outcome := b.call(f, ir.Address(result)); outcome != Returned {
 			return outcome
 		} else if b.Work-before > 4*LongestCall {
 			return Unbounded
@@ -252,16 +261,16 @@ func (b *Bench) realiseArguments(f *script.Function, step *script.Step) bool {
 	b.arguments = b.arguments[:0]
 	for i := range f.Parameters {
 		value, ok := b.realise(&step.Args[i], f.Parameters[i].Shape)
-		if !ok {
+		if !ok || f.Parameters[i].ByValue && !b.isUsable(ir.Address(value), ir.Address(f.Parameters[i].Target.Size)) {
 			return false
 		}
 		b.arguments = append(b.arguments, value)
 	}
-	return true
+	return f.Family == nil || b.Fitting(f, f.FormatOf(step)) == f && f.FormatOf(step) != nil
 }
 
 // enter puts the CPU at a function's first instruction, with the arguments that were realised last.
-func (b *Bench) enter(f *script.Function) {
+func (b *Bench) enter(f *script.Function, result ir.Address) {
 	top := b.stack.end() - 64*ir.Address(b.weather)
 	if b.weather != 0 {
 		b.soil(top)
@@ -271,25 +280,21 @@ func (b *Bench) enter(f *script.Function) {
 			b.setGlobal(parameter, b.arguments[i])
 		}
 	}
-	b.passing[f].Pass(b.engine, top, b.arguments)
+	b.pass(f, top, result)
 	b.engine.CPU.SetRegister(b.engine.CPU.Link, uint64(b.gates.start|b.modeBit()))
 	b.engine.CPU.Jump(f.Address)
 }
 
-func (b *Bench) call(f *script.Function) Outcome {
+func (b *Bench) call(f *script.Function, result ir.Address) Outcome {
 	e := b.engine
-	b.enter(f)
+	b.enter(f, result)
 	stack, start := e.CPU.StackPointer(), e.Count()
 	outcome := b.runToReturn(start + b.Patience)
 	b.Work, b.Longest = b.Work+e.Count()-start+workOfCall, max(b.Longest, e.Count()-start)
 	if outcome == Returned && e.CPU.StackPointer() != stack {
 		return Strayed
 	}
-	result := uint64(0)
-	if f.Result.IsNumber() || f.Result.IsPointer() {
-		result = f.Result.Wrap(b.passing[f].Result(e))
-	}
-	b.Results = append(b.Results, result)
+	b.Results = append(b.Results, b.takeResult(f, result))
 	return outcome
 }
 

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"slices"
 	"strings"
 
 	"goldrun/internal/engine/memory"
@@ -97,7 +98,7 @@ func (b *Bench) handle(h *handler) (outcome Outcome) {
 		if b.isOlderBlock(ir.Address(first)) {
 			return Returned
 		} else if h.service == frees {
-			outcome = b.free(ir.Address(first))
+			outcome = b.free(ir.Address(first), false)
 		} else {
 			result, outcome = b.resize(ir.Address(first), second)
 		}
@@ -133,7 +134,8 @@ func (b *Bench) allocate(size uint64, filler byte) (ir.Address, Outcome) {
 	return made.start, Returned
 }
 
-func (b *Bench) free(address ir.Address) Outcome {
+// free refuses to mix two allocators, as the count of blocks would make no sense.
+func (b *Bench) free(address ir.Address, counts bool) Outcome {
 	const wild = 0xdd // as a pointer, it faults
 	if address == 0 {
 		return Returned
@@ -141,6 +143,9 @@ func (b *Bench) free(address ir.Address) Outcome {
 	found := b.blockAt(address)
 	if found == nil || found.start != address || found.freed || found.object != nil {
 		return Strayed
+	}
+	if found.counted != counts && slices.ContainsFunc(b.Stubs, func(f *script.Function) bool { return f.Stub == script.Releaser }) {
+		return Senseless
 	}
 	found.freed = true
 	b.fill(address, min(found.size, 256), wild)
@@ -161,12 +166,12 @@ func (b *Bench) resize(address ir.Address, size uint64) (ir.Address, Outcome) {
 		return 0, outcome
 	}
 	b.engine.Memory.Poke(moved, kept)
-	return moved, b.free(address)
+	return moved, b.free(address, false)
 }
 
 // standIn does what the stub's C does.
 func (b *Bench) standIn(f *script.Function) (outcome Outcome) {
-	e, passing, leaves := b.engine, b.passing[f], f.State.Pointer.Target.Leaves
+	e, passing, leaves := b.engine, b.passing[f].numbers, f.State.Pointer.Target.Leaves
 	at := func(leaf int) ir.Address { return f.State.Address + ir.Address(leaves[leaf].Offset) }
 	get := func(leaf int) uint64 { return b.load(at(leaf), &leaves[leaf]) }
 	put := func(leaf int, value uint64) { b.store(at(leaf), &leaves[leaf], value) }
@@ -182,11 +187,14 @@ func (b *Bench) standIn(f *script.Function) (outcome Outcome) {
 			var address ir.Address
 			address, outcome = b.allocate(passing.Argument(e, 0), b.weather.filler())
 			result = uint64(address)
-			put(blocks, get(blocks)+min(result, 1))
+			if address != 0 {
+				put(blocks, get(blocks)+1)
+				b.blocks[len(b.blocks)-1].counted = true
+			}
 		}
 	case script.Releaser:
 		put(blocks, get(blocks)-min(passing.Argument(e, 0), 1))
-		outcome = b.free(ir.Address(passing.Argument(e, 0)))
+		outcome = b.free(ir.Address(passing.Argument(e, 0)), true)
 	default:
 		next := 0
 		if f.Result.IsNumber() {

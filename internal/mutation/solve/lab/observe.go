@@ -29,6 +29,7 @@ type walker struct {
 	checks  []script.Check
 	hops    []script.Hop
 	root    script.Place
+	result  script.ID
 	visited []visit
 	// pending are the objects that pointers have led to.
 	pending []int
@@ -59,11 +60,11 @@ func (b *Bench) ChecksOfGlobals() []script.Check { return b.Checks(&script.Step{
 
 func (b *Bench) walk(step *script.Step, gathers bool) *walker {
 	w := &b.walker
-	*w = walker{Bench: b, gathers: gathers, hops: w.hops[:0], visited: w.visited[:0], pending: w.pending[:0], data: w.data}
+	*w = walker{Bench: b, gathers: gathers, result: step.Result, hops: w.hops[:0], visited: w.visited[:0], pending: w.pending[:0], data: w.data}
 	if step.Set != nil {
 		return w
 	}
-	if f := b.Function(step.Call); f != nil && (f.Result.IsNumber() || f.Result.IsPointer()) {
+	if f := b.Function(step.Call); f != nil && (f.Result.IsNumber() || f.Result.IsPointer() && !f.Result.ByValue) {
 		w.root = script.Place{Variable: step.Result}
 		w.value(b.variables[len(b.variables)-1].value, f.Result)
 	}
@@ -168,6 +169,7 @@ func (w *walker) pointee(address ir.Address, target *script.Shape) {
 	}
 	isObject := found != nil && found.object != nil
 	switch {
+	case isObject && w.variables[found.variable].shape.ByValue && w.root.Variable != w.result: // the callee had a copy
 	case isObject && target.Const && !target.IsRecord() && !target.IsPointer():
 	case target.IsChar() && w.text(address, script.Spells) && !isObject:
 	case len(target.Leaves) == 1 && target.Leaves[0].Size == target.Size && target.Leaves[0].BitSize == 0 && !target.Leaves[0].IsPointer():

@@ -11,6 +11,7 @@ import (
 	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation/solve/script"
+	"goldrun/internal/objfile/ctype"
 	"goldrun/internal/source"
 )
 
@@ -90,7 +91,7 @@ func (b *Bench) Record(ctx context.Context, boot func() (machine.Machine, error)
 		returns: map[ir.Address]bool{}, beyond: map[script.ID][]byte{},
 	}
 	for f := range b.passing {
-		if other := r.callables[f.Address&^1]; b.Function(f.Name) == f && !f.OfLibrary && (other == nil || f.Name < other.Name) {
+		if other := r.callables[f.Address&^1]; b.Function(f.Name) == f && !f.OfLibrary && f.Further == "" && (other == nil || f.Name < other.Name) {
 			r.callables[f.Address&^1] = f
 		}
 	}
@@ -142,7 +143,7 @@ func (r *recorder) attend() {
 
 // noteStubResult sets ahead of the call what the test's own function has returned during it.
 func (r *recorder) noteStubResult() {
-	result := script.Value{Bits: r.stubbed.Result.Wrap(r.passing[r.stubbed].Result(r.engine))}
+	result := script.Value{Bits: r.stubbed.Result.Wrap(r.passing[r.stubbed].numbers.Result(r.engine))}
 	place := &script.Place{Global: r.stubbed.State.Name, Hops: []script.Hop{{}}}
 	isAgain := len(r.steps) > 0 && r.steps[len(r.steps)-1].Set != nil && r.steps[len(r.steps)-1].Set.Global == place.Global
 	if r.stubbed = nil; !isAgain {
@@ -151,16 +152,26 @@ func (r *recorder) noteStubResult() {
 }
 
 func (r *recorder) beginCall(f *script.Function) {
-	cpu, passing := r.engine.CPU, r.passing[f]
+	cpu := r.engine.CPU
+	if f.Family != nil {
+		format, _ := readText(r.engine.Memory, ir.Address(r.passing[f].argument(r.engine, len(f.Parameters)-1)), longestText)
+		f = cmp.Or(r.Fitting(f, []byte(format)), f)
+	}
+	passing := r.passing[f]
 	r.callee, r.returnTo, r.stack, cpu.State[slotInside] = f, r.await(cpu.ReturnAddress()), cpu.StackPointer(), 1
 	r.noteChanges()
 	step := &script.Step{Call: f.Name}
 	for i, parameter := range f.Parameters {
 		count := parameter.Items
 		if parameter.Length >= 0 {
-			count = int(min(passing.Argument(r.engine, parameter.Length), LargestObject))
+			count = int(min(passing.argument(r.engine, parameter.Length), LargestObject))
 		}
-		value := passing.Argument(r.engine, i)
+		if parameter.ByValue {
+			object := &script.Object{ID: r.newID(), Data: make([]byte, parameter.Target.Size)}
+			step.Args = append(step.Args, r.captureFields(object, parameter.Target, passing.record(r.engine, i, len(object.Data)), 0))
+			continue
+		}
+		value := passing.argument(r.engine, i)
 		if global := parameter.Global; global != nil && parameter.IsPointer() {
 			value = uint64(global.Address)
 		} else if global != nil {
@@ -175,8 +186,8 @@ func (r *recorder) beginCall(f *script.Function) {
 func (r *recorder) finishCall() {
 	f := r.callee
 	r.callee, r.stubbed, r.engine.CPU.State[slotInside] = nil, nil, 0
-	if f.Result.IsNumber() || f.Result.IsPointer() {
-		r.current.result = f.Result.Wrap(r.passing[f].Result(r.engine))
+	if f.Result.Kind != ctype.Void && !f.Result.ByValue {
+		r.current.result = f.Result.Wrap(r.passing[f].numbers.Result(r.engine))
 	}
 	if address := ir.Address(r.current.result); f.Result.IsPointer() && address != 0 && !f.Result.IsCallback() {
 		r.remember(&known{place: script.Place{Variable: r.current.Result}, span: span{address, r.extent(address, f.Result.Target)}, shape: f.Result})
@@ -382,6 +393,10 @@ func (r *recorder) captureObject(address ir.Address, shape *script.Shape, count,
 		r.beyond[object.ID] = r.read(span{address, min(size+2048, LargestObject)})
 		return script.Value{Object: object}
 	}
+	return r.captureFields(object, target, raw, depth)
+}
+
+func (r *recorder) captureFields(object *script.Object, target *script.Shape, raw []byte, depth int) script.Value {
 	for base := 0; base < len(raw); base += target.Size {
 		for index := range target.Leaves {
 			leaf := &target.Leaves[index]
@@ -448,7 +463,7 @@ func (r *recorder) lengthen(object *script.Object, step *script.Step) bool {
 func (r *recorder) agrees(step recordedStep, results []uint64) bool {
 	f := r.Function(step.Call)
 	if f != nil && f.Result.IsPointer() {
-		return (results[0] == 0) == (step.result == 0)
+		return f.Result.ByValue || (results[0] == 0) == (step.result == 0)
 	}
 	return f == nil || results[0] == step.result
 }

@@ -37,10 +37,10 @@ func (b *Bench) Stage(step *script.Step) *Staging {
 	s := &Staging{step: step.Clone()}
 	s.step.Again = 0
 	f, firstObject := b.Function(step.Call), len(b.objectBlocks)
-	if f == nil || !b.realiseArguments(f, s.step) {
+	if f == nil || f.Result.ByValue || !b.realiseArguments(f, s.step) {
 		return nil
 	}
-	b.enter(f)
+	b.enter(f, 0)
 	s.Scene = &prove.Scene{
 		State: slices.Clone(b.engine.CPU.State[:ir.CPUSlots]),
 		Read:  func(address ir.Address, into []byte) bool { return b.engine.Memory.Inspect(address, into) == nil },
@@ -49,11 +49,13 @@ func (b *Bench) Stage(step *script.Step) *Staging {
 		},
 	}
 	if f.Result.IsNumber() {
-		s.Result = []prove.Field{{Slot: b.passing[f].ResultSlot(), Size: f.Result.Size}}
+		s.Result = []prove.Field{{Slot: b.passing[f].numbers.ResultSlot(), Size: f.Result.Size}}
 	}
 	b.freeArguments(s, f)
 	for _, object := range b.objectBlocks[firstObject:] {
-		b.freeObject(s, &object)
+		if !b.variables[object.variable].shape.ByValue {
+			b.freeObject(s, &object)
+		}
 	}
 	for _, part := range slices.Concat(b.objectBlocks, b.blocks) {
 		if at := (objfile.Range{Start: part.start, End: part.end()}); !part.freed {
@@ -86,7 +88,7 @@ func (s *Staging) free(field prove.Field, shape *script.Shape, set func(bits uin
 
 func (b *Bench) freeArguments(s *Staging, f *script.Function) {
 	for i, parameter := range f.Parameters {
-		slot, offset, isWhole := b.passing[f].Home(i)
+		slot, offset, isWhole := b.passing[f].numbers.Home(b.passing[f].firsts[i])
 		field := prove.Field{Slot: slot}
 		if parameter.Global != nil {
 			field = prove.Field{Address: parameter.Global.Address}

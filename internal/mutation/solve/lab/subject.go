@@ -48,7 +48,7 @@ type Subject struct {
 	start      *State
 	mappings   []machine.Mapping
 	own        []placed
-	passing    map[*script.Function]*call.Passing
+	passing    map[*script.Function]*passing
 	intercepts map[ir.Address]int // an index in handlers
 	handlers   []handler
 	// statics are the variables that the user's code has, and bounds those that an instruction is known to access.
@@ -85,7 +85,7 @@ func NewSubject(ctx context.Context, p Program) (*Subject, error) {
 		return nil, err
 	}
 	defer m.Close()
-	s := &Subject{Program: p, intercepts: map[ir.Address]int{}, bounds: map[ir.Address]span{}, passing: map[*script.Function]*call.Passing{}}
+	s := &Subject{Program: p, intercepts: map[ir.Address]int{}, bounds: map[ir.Address]span{}, passing: map[*script.Function]*passing{}}
 	if err := s.runToMain(ctx, m); err != nil {
 		return nil, err
 	}

@@ -13,7 +13,6 @@ import (
 	"goldrun/internal/engine"
 	"goldrun/internal/ir"
 	"goldrun/internal/machine"
-	"goldrun/internal/mutation/call"
 	"goldrun/internal/mutation/scope"
 	"goldrun/internal/mutation/solve/script"
 	"goldrun/internal/objfile"
@@ -45,7 +44,7 @@ func (s *Subject) readSurface(survey *survey, e *engine.Engine) {
 	}
 	s.handlers = []handler{{}} // a return
 	s.intercepts[s.gates.start] = 0
-	r.shaper.IsOpaque = r.isOpaque
+	r.shaper = script.Shaper{PointerSize: r.wordSize(), IsOpaque: r.isOpaque}
 	switch {
 	case s.Call != nil:
 		r.addCalled()
@@ -109,6 +108,9 @@ func (r *surfaceReader) addFunctions() {
 				symbol, _ := f.Object.Symbol(name)
 				isInline := symbol.Binding == elf.STB_WEAK && name != t.Name
 				function.Private = symbol.Binding == elf.STB_LOCAL || symbol.Addr != f.Start || isInline
+				if script.IsLikePrintf(t) {
+					r.addVariants(function)
+				}
 			}
 		}
 	}
@@ -138,20 +140,18 @@ func (r *surfaceReader) add(name string, t *ctype.Type, pointer ir.Address) *scr
 	if f == nil {
 		return nil
 	}
-	var parameters []call.Type
-	for _, parameter := range f.Parameters {
-		parameters = append(parameters, passedAs(parameter.Shape))
+	if f.Address, r.passing[f] = pointer, newPassing(r.engine.CPU.Convention, f); r.passing[f] == nil {
+		delete(r.passing, f)
+		return nil
 	}
-	f.Address, r.passing[f] = pointer, call.NewPassing(r.engine.CPU.Convention, parameters, passedAs(f.Result))
 	r.functions = append(r.functions, f)
 	return f
 }
 
-func passedAs(s *script.Shape) call.Type {
-	if s.IsFloat() {
-		return call.Type{Kind: call.Float, Size: s.Size}
+func (r *surfaceReader) addVariants(f *script.Function) {
+	for _, variant := range f.Variants() {
+		r.passing[variant], r.functions = newPassing(r.engine.CPU.Convention, variant), append(r.functions, variant)
 	}
-	return call.Type{Size: s.Size}
 }
 
 func (r *surfaceReader) pointerTo(t *ctype.Type) *ctype.Type {
@@ -309,7 +309,8 @@ var intType = &ctype.Type{Kind: ctype.Signed, Name: "int", Size: 4}
 
 func (r *surfaceReader) addStub(name string, t *ctype.Type, kind script.StubKind, pointer ir.Address) {
 	const mostStubs = 500
-	if len(r.handlers) > mostStubs {
+	isRecord := func(field ctype.Field) bool { return r.shaper.ShapeOf(field.Type).IsRecord() }
+	if len(r.handlers) > mostStubs || isRecord(ctype.Field{Type: t.Inner}) || slices.ContainsFunc(t.Members, isRecord) {
 		return
 	}
 	f := r.add(name, t, pointer)

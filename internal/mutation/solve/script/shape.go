@@ -28,6 +28,8 @@ type Shape struct {
 	Choices []uint64
 	// Opaque is set for what a test can neither make nor look into.
 	Opaque bool
+	// ByValue is set for a pointer that stands for a structure which is passed or returned whole.
+	ByValue bool
 }
 
 // Leaf is a number or a pointer within a type, or an array of them.
@@ -165,6 +167,7 @@ func littleEndian(data []byte) (bits uint64) {
 
 // Shaper makes the shapes of one program. It is for one goroutine.
 type Shaper struct {
+	PointerSize int
 	// IsOpaque tells the structures that are not for tests to know.
 	IsOpaque func(*Shape) bool
 
@@ -182,6 +185,19 @@ func (m *Shaper) ShapeOf(t *ctype.Type) *Shape {
 		pointer.Target = m.shapeOf(pointer.Plain.Inner)
 	}
 	return shape
+}
+
+// passedShapeOf is ShapeOf for a parameter or a result. It returns nil for a class that may have its own way to be copied.
+func (m *Shaper) passedShapeOf(t *ctype.Type) *Shape {
+	switch shape := m.ShapeOf(t); {
+	case shape.Kind == ctype.Void || shape.IsNumber() || shape.IsPointer():
+		return shape
+	case !shape.IsRecord() || shape.Opaque || shape.Plain.HasMethods:
+		return nil
+	}
+	whole := m.ShapeOf(&ctype.Type{Kind: ctype.Pointer, Size: m.PointerSize, Inner: t, IsReference: true})
+	whole.ByValue = true
+	return whole
 }
 
 var namedLikeBool = regexp.MustCompile(`(?i)(^|_)bool(ean)?(_t)?$`)

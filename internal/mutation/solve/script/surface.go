@@ -36,6 +36,9 @@ type Function struct {
 	Private bool
 	// OfLibrary is set for free, which a test calls only to tidy up.
 	OfLibrary bool
+	// Family is set for one like printf: to the variant that has no further arguments. Further names those.
+	Family  *Function
+	Further string
 
 	// Stub says how one that the test defines behaves, and State is its variable.
 	Stub  StubKind
@@ -95,7 +98,7 @@ func NewSurface(functions []*Function, globals []*Global) *Surface {
 			continue
 		case f.Stub != NoStub:
 			s.Stubs = append(s.Stubs, f)
-		case !f.Private && !f.OfLibrary:
+		case !f.Private && !f.OfLibrary && f.Further == "":
 			s.Public = append(s.Public, f)
 		}
 		s.functions[f.Name] = f
@@ -134,18 +137,18 @@ var namedLikeLength = regexp.MustCompile(`(?i)len|size|count|bytes|^n$|^n(um)?_|
 
 // NewFunction returns nil if a parameter or the result is of a kind that scripts cannot pass.
 func NewFunction(name string, t *ctype.Type, shaper *Shaper) *Function {
-	f := &Function{Name: name, Spelling: cmp.Or(t.Name, name), Type: t, Result: shaper.ShapeOf(t.Inner)}
-	if f.Result.Kind != ctype.Void && !f.Result.IsNumber() && !f.Result.IsPointer() {
+	f := &Function{Name: name, Spelling: cmp.Or(t.Name, name), Type: t, Result: shaper.passedShapeOf(t.Inner)}
+	if f.Result == nil {
 		return nil
 	}
 	for i, member := range t.Members {
-		shape := shaper.ShapeOf(member.Type)
-		if !shape.IsNumber() && !shape.IsPointer() || t.Variadic && shape.IsFloat() {
+		shape := shaper.passedShapeOf(member.Type)
+		if shape == nil || shape.Kind == ctype.Void || t.Variadic && shape.IsFloat() {
 			return nil
 		}
 		f.Parameters = append(f.Parameters, Parameter{Shape: shape, Name: member.Name, Length: -1})
 		isLength := shape.IsNumber() && !shape.IsFloat() && shape.Choices == nil && namedLikeLength.MatchString(member.Name)
-		if before := &f.Parameters[max(i-1, 0)]; isLength && before.IsPointer() && !before.Target.Opaque && (i > 1 || !before.Target.IsRecord()) {
+		if before := &f.Parameters[max(i-1, 0)]; isLength && before.IsPointer() && !before.ByValue && !before.Target.Opaque && (i > 1 || !before.Target.IsRecord()) {
 			before.Length = i
 		}
 	}
@@ -210,7 +213,11 @@ func (s *Surface) Variables(script Script) (variables []Variable) {
 			}
 		}
 		if f := s.functions[step.Call]; f != nil && f.Result.Kind != ctype.Void {
-			variables = append(variables, Variable{ID: step.Result, Step: i, Shape: f.Result})
+			result := Variable{ID: step.Result, Step: i, Shape: f.Result}
+			if f.Result.ByValue {
+				result.Object = &Object{ID: step.Result, Data: make([]byte, f.Result.Target.Size)}
+			}
+			variables = append(variables, result)
 		}
 	}
 	return variables

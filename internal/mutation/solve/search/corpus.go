@@ -63,11 +63,11 @@ func NewCorpus(subject *lab.Subject) *Corpus {
 		makers: map[string][]*script.Function{}, users: map[string][]*script.Function{},
 	}
 	for _, f := range subject.Public {
-		if f.Result.IsPointer() {
+		if f.Result.IsPointer() && !f.Result.ByValue {
 			c.makers[f.Result.Target.Key] = append(c.makers[f.Result.Target.Key], f)
 		}
 		for _, parameter := range f.Parameters {
-			if parameter.IsPointer() && !parameter.Target.Const {
+			if parameter.IsPointer() && !parameter.Target.Const && !parameter.ByValue {
 				c.users[parameter.Target.Key] = append(c.users[parameter.Target.Key], f)
 			}
 			if parameter.IsPointer() && parameter.Target.IsPointer() && !parameter.Target.Const {

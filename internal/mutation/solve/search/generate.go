@@ -26,7 +26,7 @@ func (v *varier) withCallAt(head script.Script, f *script.Function, depth int) s
 		followSizes(f, step, make([]int, len(step.Args)))
 	}
 	conform(f, step)
-	return append(slices.Clip(head), step)
+	return v.withFittingArguments(head, f, step)
 }
 
 // newValue may append steps that make it. recorded is what existing tests pass there.
@@ -38,7 +38,7 @@ func (v *varier) newValue(head script.Script, shape *script.Shape, recorded []sc
 			return head, value.Clone()
 		}
 	case !shape.IsPointer():
-	case v.oneIn(12):
+	case v.oneIn(12) && !shape.Plain.IsReference:
 		return head, script.Value{}
 	}
 	switch {
@@ -148,11 +148,11 @@ func (v *varier) newObject(head script.Script, pointer *script.Shape, depth int)
 		return head, script.Value{Object: object}
 	}
 	count := 1
-	if target.Const && !target.IsRecord() || v.oneIn(4) {
+	if !pointer.ByValue && (target.Const && !target.IsRecord() || v.oneIn(4)) {
 		count += v.below(8)
 	}
 	object.Data = make([]byte, min(count, lab.LargestObject/target.Size)*target.Size)
-	isInput := target.Const || v.oneIn(2)
+	isInput := target.Const || pointer.ByValue || v.oneIn(2)
 	for base := 0; base < len(object.Data) && isInput; base += target.Size {
 		for index := range target.Leaves[:min(len(target.Leaves), 32)] {
 			leaf := &target.Leaves[index]

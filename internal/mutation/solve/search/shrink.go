@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"math"
 	"reflect"
 	"slices"
@@ -84,6 +85,11 @@ func (k *shrinker) tryChange(index int, change func(step *script.Step) bool) boo
 		return false
 	}
 	if f := k.Function(step.Call); f != nil {
+		for i, size := range bufferSizes(step) {
+			if size > 0 && !f.Parameters[i].Target.IsChar() {
+				sizes[i] = size // a length that is too long now is cut all the same
+			}
+		}
 		followSizes(f, step, sizes)
 		conform(f, step)
 	}
@@ -186,7 +192,9 @@ func (k *shrinker) shortenBytes(index, i int) {
 		return k.tryOnSlot(index, i, func(s script.Slot) { s.Object.Data = change(s.Object.Data) })
 	}
 	if slot, _ := k.slotAt(index, i); !slot.Target.Const {
-		edit(func(data []byte) []byte { return make([]byte, len(data)) })
+		for _, filler := range []byte{'x', 0} {
+			edit(func(data []byte) []byte { return append(bytes.Repeat([]byte{filler}, len(data)-1), 0) })
+		}
 	}
 	data, kept := current()
 	for size := len(data) - kept; size > 0; size = []int{size / 2, size - 1}[min(1, 4/size)] {

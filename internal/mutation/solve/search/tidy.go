@@ -57,7 +57,7 @@ func (w *Worker) destructors(s script.Script) (steps []*script.Step) {
 			for i, shape := range shapes {
 				for _, f := range functions {
 					takesIt := len(f.Parameters) == 1 && f.Parameters[0].IsPointer() && f.Parameters[0].Accepts(shape)
-					if takesIt && !f.Result.IsPointer() && isExact == (f.Parameters[0].Target.Key == shape.Target.Key) {
+					if takesIt && !f.Result.IsPointer() && !f.Parameters[0].ByValue && isExact == (f.Parameters[0].Target.Key == shape.Target.Key) {
 						steps = append(steps, &script.Step{Call: f.Name, Args: []script.Value{{Ref: &places[i]}}, Result: math.MaxUint32})
 					}
 				}

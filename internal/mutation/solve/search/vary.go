@@ -165,7 +165,22 @@ func (v *varier) withChangedStep(head script.Script, step *script.Step) script.S
 	}
 	followSizes(f, step, sizes)
 	conform(f, step)
-	return append(head, step)
+	return v.withFittingArguments(head, f, step)
+}
+
+// withFittingArguments appends a call, which takes what its format asks for if it has one.
+func (v *varier) withFittingArguments(head script.Script, f *script.Function, step *script.Step) script.Script {
+	if f.Family != nil {
+		if fitting := v.Fitting(f, f.FormatOf(step)); fitting != nil && fitting != f {
+			step.Call, step.Args = fitting.Name, slices.Clip(step.Args[:len(f.Type.Members)])
+			for i := len(step.Args); i < len(fitting.Parameters); i++ {
+				var value script.Value
+				head, value = v.newValue(head, fitting.Parameters[i].Shape, v.arguments[parameterOf{fitting.Name, i}], deepestValue-1)
+				step.Args = append(step.Args, value)
+			}
+		}
+	}
+	return append(slices.Clip(head), step)
 }
 
 func (v *varier) changeObject(head script.Script, slot script.Slot) script.Script {
@@ -174,7 +189,7 @@ func (v *varier) changeObject(head script.Script, slot script.Slot) script.Scrip
 	switch {
 	case target.IsByte():
 		object.Data = v.changeBytes(object.Data, target.IsChar() && target.Const)
-	case count > 1 && v.oneIn(4), v.oneIn(16):
+	case count > 1 && v.oneIn(4), v.oneIn(16) && !slot.ByValue:
 		grown := []int{count - 1, count + 1, 2 * count}[v.below(3)]
 		object.Resize(min(max(grown, 1), lab.LargestObject/target.Size) * target.Size)
 		if grown > count && len(object.Pointers) == 0 {
