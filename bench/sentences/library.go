@@ -84,6 +84,13 @@ func (l *library) study(compiler string, size int, seed uint64) (f figures, err 
 			f.agreed++
 			continue
 		}
+		// The changed source may read what it never wrote, and then has no one verdict.
+		if alike, err := l.judgeBuiltBy(compiler, m.Diff); err != nil {
+			return f, err
+		} else if alike == outcome(m.Status) {
+			f.varying++
+			continue
+		}
 		changed, _ := m.Diff.Apply(l.lines[m.Diff.Line-1])
 		log.Printf("%s:%d, %s: %s (%s): %s, but the source is %s: %s", l.name, m.Diff.Line, compiler, m.Sentence, m.Change(), m.Status, theirs, strings.TrimSpace(changed))
 	}
@@ -120,12 +127,17 @@ func count(mutants []report.Mutant) (f figures) {
 
 // judge builds the library with a diff in it, and runs its tests.
 func (l *library) judge(diff *mutation.Diff) (string, error) {
-	if known := l.judged[*diff]; known != "" {
-		return known, nil
+	var err error
+	if l.judged[*diff] == "" {
+		l.judged[*diff], err = l.judgeBuiltBy(compilers["gcc"], diff)
 	}
+	return l.judged[*diff], err
+}
+
+func (l *library) judgeBuiltBy(compiler string, diff *mutation.Diff) (string, error) {
 	lines, program := slices.Clone(l.lines), filepath.Join(l.folder, "changed")
 	lines[diff.Line-1], _ = diff.Apply(lines[diff.Line-1])
-	if l.build(compilers["gcc"], lines, program) != nil {
+	if l.build(compiler, lines, program) != nil {
 		return "no valid C", nil
 	}
 	image, err := os.ReadFile(program)
@@ -133,6 +145,5 @@ func (l *library) judge(diff *mutation.Diff) (string, error) {
 		return "", err
 	}
 	verdict, err := l.reference.Judge(image)
-	l.judged[*diff] = outcome(verdict.Status)
-	return l.judged[*diff], err
+	return outcome(verdict.Status), err
 }

@@ -171,6 +171,7 @@ const (
 	Add                      // Value, which is signed, and leave the flags alone
 	Load                     // from the second plus Value, which is signed
 	Store                    // likewise
+	Jump                     // by Value, which is signed, from the instruction that it stands in for
 )
 
 // What an assembler says of text that it cannot use.

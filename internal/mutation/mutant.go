@@ -20,7 +20,7 @@ type Mutant struct {
 	Source   Source
 	// Sentence says in plain words what changes.
 	Sentence string
-	// Diff, if not nil, is the same fault as an edit to Source.File.
+	// Diff, if not nil, is the same fault as an edit to the source.
 	Diff *Diff
 	// Decision is set for a forced decision: "if", "loop", "conditional" (?:) or "other".
 	Decision string
@@ -45,6 +45,8 @@ type Source struct {
 
 // Diff puts a text in place of some bytes of one line.
 type Diff struct {
+	// File is set if the line is not in the mutant's own, but in a header that defines a macro.
+	File   string `json:"file,omitempty"`
 	Line   int    `json:"line"`
 	Column int    `json:"column"`
 	Length int    `json:"length"`

@@ -29,7 +29,7 @@ func (r *TypeReader) Locals(scope *Scope) (types []*ctype.Type) {
 			if name.Kind != NamesLocal {
 				continue
 			}
-			location, _ := name.copies[0].Val(dwarf.AttrLocation).([]byte)
+			location, _ := name.copies[0].entry.Val(dwarf.AttrLocation).([]byte)
 			isStatic := len(location) > 0 && (location[0] == opAddr || location[0] == opAddrx) && location[len(location)-1] != opStackValue
 			if !isStatic {
 				types = append(types, r.typeAt(name.typ))

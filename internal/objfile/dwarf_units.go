@@ -39,7 +39,6 @@ type Unit struct {
 	path         string // the main source file
 	lines        func() *lineTable
 	subprograms  func() *subprogramTable
-	names        func() map[string][]named
 	globals      func() map[string]*Name
 	declarations func() *Declarations
 }
@@ -123,7 +122,6 @@ func (d *debugInfo) addUnit(entry *dwarf.Entry) {
 	})
 	u.declarations = sync.OnceValue(u.readDeclarations)
 	u.globals = sync.OnceValue(u.readGlobals)
-	u.names = sync.OnceValue(u.readNames)
 	u.subprograms = sync.OnceValue(func() *subprogramTable {
 		table := &subprogramTable{}
 		table.problem = u.readSubprograms(table)

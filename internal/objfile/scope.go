@@ -19,7 +19,13 @@ type Name struct {
 	typ   dwarf.Offset
 	frame *Location
 	// copies are the entries of a variable, one for each inlined copy of its function.
-	copies []*dwarf.Entry
+	copies []variableCopy
+}
+
+type variableCopy struct {
+	entry *dwarf.Entry
+	// block is the innermost that declares it, if that is not its function.
+	block *dwarf.Entry
 }
 
 // NameKind says what a name is of.
@@ -41,8 +47,16 @@ func (n *Name) Type() *Type { return n.unit.debug.typeAt(n.typ) }
 
 // Locations returns where a variable is, as far as that is simple.
 func (n *Name) Locations() (all []Location) {
-	for _, entry := range n.copies {
-		all = append(all, n.unit.locationsOf(entry, n.frame)...)
+	for _, copied := range n.copies {
+		for _, location := range n.unit.locationsOf(copied.entry, n.frame) {
+			if location.Start != 0 || copied.block == nil {
+				all = append(all, location)
+				continue
+			}
+			for _, location.Range = range n.unit.debug.ranges(copied.block) {
+				all = append(all, location)
+			}
+		}
 	}
 	return all
 }
@@ -82,6 +96,7 @@ func (s *Scope) readLocals(bodies map[dwarf.Offset]*Subprogram) {
 	reader.Seek(s.Bodies[0].offset)
 	var frame *Location
 	var enclosing []*Subprogram
+	var blocks []*dwarf.Entry // for each of those
 	byOrigin := map[dwarf.Offset]*Name{}
 	for range s.Unit.debug.infoSize {
 		entry, _ := guarded(reader.Next)
@@ -95,13 +110,15 @@ func (s *Scope) readLocals(bodies map[dwarf.Offset]*Subprogram) {
 			}
 		}
 		if last := len(enclosing) - 1; entry.Tag == 0 && last >= 0 {
-			enclosing = enclosing[:last]
+			enclosing, blocks = enclosing[:last], blocks[:last]
 		} else if body == nil && last >= 0 {
 			body = enclosing[last]
-			s.addLocal(entry, body, frame, byOrigin)
+			s.addLocal(variableCopy{entry, blocks[last]}, body, frame, byOrigin)
 		}
 		if entry.Children {
-			enclosing = append(enclosing, body)
+			if enclosing, blocks = append(enclosing, body), append(blocks, nil); entry.Tag == dwarf.TagLexDwarfBlock {
+				blocks[len(blocks)-1] = entry
+			}
 		}
 		if len(enclosing) == 0 {
 			return
@@ -109,14 +126,15 @@ func (s *Scope) readLocals(bodies map[dwarf.Offset]*Subprogram) {
 	}
 }
 
-func (s *Scope) addLocal(entry *dwarf.Entry, body *Subprogram, frame *Location, byOrigin map[dwarf.Offset]*Name) {
+func (s *Scope) addLocal(copied variableCopy, body *Subprogram, frame *Location, byOrigin map[dwarf.Offset]*Name) {
+	entry := copied.entry
 	if entry.Tag != dwarf.TagVariable && entry.Tag != dwarf.TagFormalParameter && entry.Tag != dwarf.TagEnumerator && entry.Tag != dwarf.TagTypedef {
 		return
 	}
 	declaration := entry
 	origin, isCopy := entry.Val(dwarf.AttrAbstractOrigin).(dwarf.Offset)
 	if known := byOrigin[origin]; isCopy && known != nil {
-		known.copies = append(known.copies, entry)
+		known.copies = append(known.copies, copied)
 		return
 	}
 	// With link-time optimisation, the origin has an origin.
@@ -131,7 +149,7 @@ func (s *Scope) addLocal(entry *dwarf.Entry, body *Subprogram, frame *Location, 
 	if name.Kind == NamesGlobal {
 		name.Kind = NamesLocal
 	}
-	name.frame, name.copies, byOrigin[origin] = frame, []*dwarf.Entry{entry}, name
+	name.frame, name.copies, byOrigin[origin] = frame, []variableCopy{copied}, name
 	key := localName{body.declared, text}
 	s.locals[key] = append(s.locals[key], name)
 }
@@ -145,7 +163,7 @@ func (u *Unit) nameOf(entry *dwarf.Entry) (string, *Name) {
 	case dwarf.TagEnumerator:
 		name.Kind, name.Value = NamesConstant, value
 	case dwarf.TagVariable, dwarf.TagFormalParameter, dwarf.TagMember:
-		if name.Kind, name.copies = NamesGlobal, []*dwarf.Entry{entry}; isConstant && entry.Tag != dwarf.TagFormalParameter && u.isConst(name.typ) {
+		if name.Kind, name.copies = NamesGlobal, []variableCopy{{entry: entry}}; isConstant && entry.Tag != dwarf.TagFormalParameter && u.isConst(name.typ) {
 			name.Kind, name.Value = NamesConstant, value
 		}
 	case dwarf.TagSubprogram:
@@ -182,7 +200,6 @@ func (u *Unit) Global(name string) *Name { return u.globals()[name] }
 func (u *Unit) readGlobals() map[string]*Name {
 	globals, reader := map[string]*Name{}, u.debug.data.Reader()
 	reader.Seek(u.entry.Offset)
-	hasClasses := !slices.Contains([]int{1, 2, 0xc, 0x1d, 0x2c}, int(u.language())) // DW_LANG_C and its versions
 	for depth, count := 0, 0; count < u.debug.infoSize && (depth > 0 || count == 0); count++ {
 		entry, _ := guarded(reader.Next)
 		if entry == nil {
@@ -199,7 +216,7 @@ func (u *Unit) readGlobals() map[string]*Name {
 		case entry.Tag == 0:
 			depth--
 		case !entry.Children:
-		case isLibrary || entry.Tag == dwarf.TagSubprogram || entry.Tag == dwarf.TagStructType && !hasClasses:
+		case isLibrary || entry.Tag == dwarf.TagSubprogram || entry.Tag == dwarf.TagStructType && u.IsC():
 			_, _ = guarded(func() (*dwarf.Entry, error) {
 				reader.SkipChildren()
 				return nil, nil
@@ -223,6 +240,9 @@ func (u *Unit) addGlobal(globals map[string]*Name, entry *dwarf.Entry) {
 	}
 }
 
+// IsC reports whether the unit's language is a version of C.
+func (u *Unit) IsC() bool { return slices.Contains([]int{1, 2, 0xc, 0x1d, 0x2c}, int(u.language())) } // DW_LANG_*
+
 // Files returns those that the unit's line table lists, the main one first.
 func (u *Unit) Files() []string { return append([]string{u.path}, u.lines().files...) }
 
@@ -245,3 +265,6 @@ func (s *Subprogram) Result() *Type { return s.unit.debug.typeAt(s.result) }
 func (s *Subprogram) Holds(addr ir.Address) bool {
 	return slices.ContainsFunc(s.ranges, func(r Range) bool { return r.Contains(addr) })
 }
+
+// Ranges returns the addresses of this copy of the function.
+func (s *Subprogram) Ranges() []Range { return s.ranges }

@@ -36,6 +36,12 @@ type Value struct {
 // instruction's condition fails.
 func (v *Value) Sources() []*Value { return v.sources }
 
+// Readers returns the instructions that read the value itself.
+func (v *Value) Readers() []*Instruction { return v.readers }
+
+// IsJoined reports whether the value is one of several that a register may hold further on.
+func (v *Value) IsJoined() bool { return len(v.sinks) > 0 }
+
 func (v *Value) settled() *Value {
 	for v.same != nil {
 		v.same, v = cmp.Or(v.same.same, v.same), v.same

@@ -280,3 +280,6 @@ func (t Words) Adjoins(index int) bool {
 	before, word := &t[index-1], &t[index]
 	return before.Line == word.Line && before.Column+len(before.Text) == word.Column
 }
+
+// IsWithin reports whether the words are deeper in macros than a frame is.
+func (s Span) IsWithin(frame *Frame) bool { return s.depth > frame.depth }

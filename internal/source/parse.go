@@ -149,6 +149,7 @@ func (p *parser) statement() {
 		head := p.head(map[string]Role{"if": Decides, "while": Repeats, "switch": Switches}[word])
 		p.controlled(head, p.statement)
 		if word == "if" && p.take("else") {
+			head.Else = p.at - 1
 			p.controlled(head, p.statement)
 		}
 	case word == "for" && p.is(first+1, "("):

@@ -119,6 +119,7 @@ func (p *parser) rustControl(role Role) {
 			p.rustArms(role)
 		case p.is(keyword, "if"):
 			if p.rustBlock(role); p.take("else") {
+				head.Else = p.at - 1
 				p.rustControl(role)
 			}
 		default:

@@ -29,9 +29,14 @@ type Statement struct {
 	Keyword int
 	// Parent is the if, loop or switch that controls it.
 	Parent *Statement
+	// Else is the index of that word, for an if that has it.
+	Else int
 	// Obscure is set if a part could not be read.
 	Obscure bool
 }
+
+// IsInElse reports whether a statement that an if controls runs when that is false.
+func (s *Statement) IsInElse(of *Statement) bool { return of.Else != 0 && s.First > of.Else }
 
 // A Role says what a statement does with its expression.
 type Role uint8
@@ -176,6 +181,7 @@ func parseFunction(file *File, tokens []Token, isType func(string) bool) *Functi
 	if !p.function() {
 		return nil
 	}
+	slices.Reverse(f.Statements) // one that holds another is recorded after it
 	slices.SortStableFunc(f.Statements, func(a, b *Statement) int { return a.First - b.First })
 	for _, s := range f.Statements {
 		for i := s.First; i <= s.Last; i++ {

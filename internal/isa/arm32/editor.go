@@ -64,7 +64,9 @@ func Variants(in arm.Inst, features arm.Features) (variants []arm.Inst) {
 
 func (editor) Write(chore isa.Chore, mode ir.Mode) (words []uint32) {
 	for _, in := range choreCode(chore) {
-		in.Thumb = isThumb(mode)
+		if in.Thumb = isThumb(mode); chore.Kind == isa.Jump {
+			in.Imm -= uint32(in.PC(0))
+		}
 		encoded, ok := arm.Encode(in, 0, arm.AllFeatures)
 		if !ok {
 			return nil
@@ -90,6 +92,8 @@ func choreCode(chore isa.Chore) []arm.Inst {
 		if offset < 0 {
 			in.Op = arm.SUB
 		}
+	case isa.Jump:
+		in.Op, in.Imm = arm.B, chore.Value
 	case isa.Load, isa.Store:
 		ops := map[ir.Access][2]arm.Op{ir.Byte1: {arm.LDRB, arm.STRB}, ir.Byte2: {arm.LDRH, arm.STRH}, ir.Byte4: {arm.LDR, arm.STR}}
 		in.Op, in.Rt, in.Rn = ops[chore.Access][chore.Kind-isa.Load], first, second

@@ -69,10 +69,12 @@ func (editor) Word(bits uint32, _ ir.Mode) (isa.Inst, error) {
 }
 
 func (e editor) Write(chore isa.Chore, _ ir.Mode) (words []uint32) {
+	const origin = 1 << 24 // anywhere will do for a jump
 	first, second := regOf(chore.First), regOf(chore.Second)
 	size := map[ir.Access]string{ir.Byte1: "b", ir.Byte2: "h", ir.Byte4: "w"}[chore.Access]
 	lines := map[isa.ChoreKind][]string{
 		isa.Add:     {"addi %[1]v, %[1]v, %[5]d"},
+		isa.Jump:    {"jal zero, %[6]d"},
 		isa.Load:    {"l" + size + " %[1]v, %[5]d(%[2]v)"},
 		isa.Store:   {"s" + size + " %[1]v, %[5]d(%[2]v)"},
 		isa.Set:     {"lui %[1]v, %[3]d", "addi %[1]v, %[1]v, %[4]d"},
@@ -91,7 +93,7 @@ func (e editor) Write(chore isa.Chore, _ ir.Mode) (words []uint32) {
 		lines = lines[:map[ir.Access]int{ir.Byte4: 1, ir.Byte2: 2, ir.Byte2 | ir.Signed: 3}[chore.Access]]
 	}
 	for _, line := range lines {
-		bits, err := e.Assemble(fmt.Sprintf(line, first, second, upper, lower, int32(chore.Value)), ir.Location{}, nil)
+		bits, err := e.Assemble(fmt.Sprintf(line, first, second, upper, lower, int32(chore.Value), origin+chore.Value), ir.At(origin, 0), nil)
 		if err != nil {
 			return nil
 		}

@@ -123,25 +123,6 @@ func (f *code) testsOf(compare *program.Instruction) (groups [][]*program.Instru
 	return groups
 }
 
-// offsetOf returns the constant that was just taken from a compared value, or 0.
-func (f *code) offsetOf(in *program.Instruction, slot ir.Slot) uint32 {
-	source := f.definition(in, slot)
-	if source == nil || source.Role != program.RolePlain {
-		return 0
-	}
-	result := f.Terms.Node(f.Meaning(source).Get(slot))
-	operand, plain := f.Terms.SlotOf(result.Args[0])
-	constant, fixed := f.Terms.Constant(result.Args[1])
-	switch {
-	case !plain || !fixed || source.Accesses():
-	case result.Kind == ir.And && (constant == 0xff || constant == 0xffff):
-		return f.offsetOf(source, operand)
-	case result.Kind == ir.Add:
-		return -uint32(constant)
-	}
-	return 0
-}
-
 // isAbove reports whether a comparison's second operand is itself above the boundary, as with < and >=.
 func isAbove(tested isa.Cond) bool { return tested.TestsSign() || tested.Is(ir.Below, ir.AboveOrEqual) }
 

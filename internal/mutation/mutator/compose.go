@@ -67,7 +67,7 @@ func (c *Composer) at(address ir.Address) *composed {
 func (c *composed) find(id string) *mutation.Mutant {
 	if c.builtIn == nil && c.generator != nil {
 		c.builtIn = map[string]*mutation.Mutant{}
-		mutants := c.generate(Branch|Default|ABI, func(ir.Address) bool { return true })
+		mutants := c.generate(Branch|Compiled|ABI, func(ir.Address) bool { return true })
 		for i := range mutants {
 			c.builtIn[mutants[i].ID] = &mutants[i]
 		}

@@ -55,7 +55,7 @@ func TestSmallCoresHaveTheMutantsOfLargeOnes(t *testing.T) {
 			t.Errorf("%s has\n%q on a Cortex-M0, and\n%q on a Cortex-M4", c[1], got, want)
 		}
 	}
-	if got := sentences(generate(t, small, "default", "pick")); !slices.Contains(got, "the `switch` misses the case for 9") {
+	if got := sentences(generate(t, small, "default", "pick")); !slices.Contains(got, "the `switch` misses the case for `9`") {
 		t.Errorf("pick has %q", got)
 	}
 }

@@ -13,8 +13,11 @@ import (
 // PlainlyTooMany reports whether samples of the code show far more mutants than a campaign can have.
 // To learn that by making them takes a minute and gigabytes.
 func PlainlyTooMany(targets []scope.Target, sets Sets) bool {
-	const leastCode, withMargin = 256 << 10, mutation.MaxMutants * 5 / 4
-	size := 0
+	const withMargin = mutation.MaxMutants * 5 / 4
+	size, leastCode := 0, 256<<10
+	if sets&^Compiled < All { // these give under three mutants a byte
+		leastCode = 2 << 20
+	}
 	for _, target := range targets {
 		for _, part := range target.Parts {
 			size += int(part.End - part.Start)

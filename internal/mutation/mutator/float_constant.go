@@ -9,7 +9,10 @@ import (
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation/edit"
+	"goldrun/internal/mutation/mutator/written"
+	"goldrun/internal/objfile"
 	"goldrun/internal/program"
+	"goldrun/internal/source"
 )
 
 // Compilers move floating-point constants through core registers. One more than such a word is a change
@@ -50,7 +53,7 @@ func (f *code) wordFrom(in *program.Instruction) (builtWord, bool) {
 }
 
 // otherHalf returns the constant that the same line puts in the other register of a pair.
-func (f *authorship) otherHalf(w builtWord) (other builtWord, ok bool) {
+func (f *origins) otherHalf(w builtWord) (other builtWord, ok bool) {
 	const reach = 4
 	code := f.Blocks[w.last.Block].Instructions
 	at := indexOf(code, w.last)
@@ -65,26 +68,37 @@ func (f *authorship) otherHalf(w builtWord) (other builtWord, ok bool) {
 // looksLikeFloat reports whether a word is the top of a floating-point number of everyday size.
 func looksLikeFloat(word uint64) bool { return word>>24&0x7f >= 0x30 && word>>24&0x7f < 0x50 }
 
+func floatOf(bits uint64, size int) float64 {
+	if size == 4 {
+		return float64(math.Float32frombits(uint32(bits)))
+	}
+	return math.Float64frombits(bits)
+}
+
+// hasFloat reports whether an instruction's statement has a constant that is taken for a floating-point number of a size.
+func (f *origins) hasFloat(in *program.Instruction, value float64, size int) bool {
+	return slices.ContainsFunc(f.exprsAt(in), func(e *written.Expr) bool {
+		isFloat := e.IsKnown && e.IsConstant() && e.TakenAs().Is(objfile.TypeFloat) && e.TakenAs().Size == uint64(size)
+		return isFloat && float32(math.Abs(e.AsFloat())) == float32(math.Abs(value))
+	})
+}
+
 // digitsOf counts the decimal digits that it takes to write a float of size bytes.
 func digitsOf(bits uint64, size int) int {
-	value := math.Float64frombits(bits)
-	if size == 4 {
-		value = float64(math.Float32frombits(uint32(bits)))
-	}
-	digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(value), 'e', -1, 8*size), "e")
+	digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(floatOf(bits, size)), 'e', -1, 8*size), "e")
 	return max(len(digits)-1, 1)
 }
 
 // isDouble tells one double from two words: by the numbers in the source, or by which reading is the rounder.
-func (f *authorship) isDouble(low, high uint32, in *program.Instruction) bool {
+func (f *origins) isDouble(low, high uint32, in *program.Instruction) bool {
 	const roundDigits = 4
-	bits, statement := uint64(high)<<32|uint64(low), f.statementOf(in)
+	bits := uint64(high)<<32 | uint64(low)
 	switch {
 	case !looksLikeFloat(uint64(high)):
 		return false
-	case statement != nil && statement.HasValue(math.Float64frombits(bits)):
+	case f.hasFloat(in, math.Float64frombits(bits), 8):
 		return true
-	case statement != nil && statement.HasValue(float64(math.Float32frombits(high))):
+	case f.hasFloat(in, float64(math.Float32frombits(high)), 4):
 		return false
 	}
 	isNoise := low > 0xffff && !looksLikeFloat(uint64(low))
@@ -98,17 +112,19 @@ func (f *code) onlyMoves(user *program.Instruction, slot ir.Slot) bool {
 }
 
 // isFloatZero reports whether a 0 is a floating-point one, by the source and its types.
-func (f *authorship) isFloatZero(w builtWord) bool {
-	statement := f.statementOf(w.last)
+func (f *origins) isFloatZero(w builtWord) bool {
 	if users := f.users(w.last); len(users) == 1 && f.movesToFloat(users[0]) {
 		return true
-	} else if statement == nil {
-		return false
 	}
-	if lvalue, ok := statement.Assigned(); ok {
-		return f.Object.IsFloat(w.last.Addr, lvalue)
+	zeros := slices.DeleteFunc(f.exprsAt(w.last), func(e *written.Expr) bool {
+		return !e.IsKnown || !e.IsConstant() || e.AsFloat() != 0 || e.Outer != nil && e.Outer.Kind == source.Index
+	})
+	if at := f.siteOf(w.last).Position; len(zeros) > 1 { // in `int a = 0, b = 0`, the one whose part has the position
+		zeros = slices.DeleteFunc(zeros, func(e *written.Expr) bool {
+			return e.Outer != nil && (source.Compare(at, e.Body().Site(e.Outer.First)) < 0 || source.Compare(at, e.Site()) > 0)
+		})
 	}
-	return statement.ReturnsOneWord() && f.Object.ReturnsFloat(w.last.Addr) || statement.HasOnlyFractions()
+	return len(zeros) > 0 && !slices.ContainsFunc(zeros, func(e *written.Expr) bool { return !e.TakenAs().Is(objfile.TypeFloat) })
 }
 
 // wrongFloat makes the mutant of a constant if that may be floating-point, and reports whether it may.
@@ -163,21 +179,21 @@ func (g *generator) otherExponent(w builtWord, bits uint64, size int) (p proposa
 }
 
 // isSurelyFloat is false for what may as well be a magic number, or the address of a peripheral.
-func (f *authorship) isSurelyFloat(w builtWord, bits uint64, size int) bool {
+func (f *origins) isSurelyFloat(w builtWord, bits uint64, size int) bool {
 	const roundDigits = 5
-	statement, passedAs := f.statementOf(w.last), f.softFloatSize(w.last)
+	passedAs := f.softFloatSize(w.last)
 	pairs := func(user *program.Instruction) bool { return user.Stored != 4 }
 	switch {
 	case passedAs != 0:
 		return passedAs == size
 	case size == 4 && w.place&1 != 0 && f.optimised() && slices.ContainsFunc(f.users(w.last), pairs):
 		// It may be the top of a double whose other half was made long before.
-		return statement != nil && statement.HasValue(float64(math.Float32frombits(w.value)))
+		return f.hasFloat(w.last, float64(math.Float32frombits(w.value)), 4)
 	}
-	return statement != nil && statement.HasOnlyFractions() || digitsOf(bits, size) <= roundDigits && w.value&0xffe000ff != 0x40000000
+	return f.hasFloat(w.last, floatOf(bits, size), size) || digitsOf(bits, size) <= roundDigits && w.value&0xffe000ff != 0x40000000
 }
 
-func (f *authorship) withTop(w builtWord, value uint32) proposal {
+func (f *origins) withTop(w builtWord, value uint32) proposal {
 	if at, _, loads := w.top.Literal(w.top.Addr); loads {
 		return proposal{steps: []edit.Step{edit.DataStep(at, 4, uint64(value>>w.shift))}}
 	}

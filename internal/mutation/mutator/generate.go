@@ -8,6 +8,7 @@ import (
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/edit"
+	"goldrun/internal/mutation/mutator/written"
 	"goldrun/internal/program"
 )
 
@@ -16,8 +17,13 @@ type proposal struct {
 	steps    []edit.Step
 	sentence string            // if the set can say it better than the steps do
 	source   mutation.Source   // if that is known better than the line table has it
-	diff     *mutation.Diff    // if the set knows it
+	change   *written.Change   // the fault of the source, if the set knows it
 	decision *program.Decision // the decision that it forces
+	entry    ir.Address        // see mutation.Mutant
+	// ifWritten is set for one that is of interest only as a sure fault of the source.
+	ifWritten bool
+	// isIncluded is set for a fault of chosen source, which may lie in other code that was inlined there.
+	isIncluded bool
 }
 
 func one(in *program.Instruction, spelling string) proposal {
@@ -26,18 +32,18 @@ func one(in *program.Instruction, spelling string) proposal {
 
 // generator collects the mutants of one function.
 type generator struct {
-	*wording
-	pool     *edit.Pool
-	includes func(address ir.Address) bool
-	wanted   func(*mutation.Mutant) bool
-	seen     effects
+	*conditions
+	findings
+	pool   *edit.Pool
+	wanted func(*mutation.Mutant) bool
+	seen   effects
 	// classes has those that are wanted of the set that is proposing.
 	classes Sets
 	mutants []mutation.Mutant
 	// likeSource is set while the mutants are faults of the source. If their set was asked for, and not
-	// only their class, joins is set too, and their changes go into described.
+	// only their class, joins is set too.
 	likeSource, joins bool
-	described         []described
+	proposing         Sets
 }
 
 // effect is what a mutant does, whatever its spelling. Single edits, which are most, need no text.
@@ -67,12 +73,19 @@ func (s effects) add(e effect) {
 func (g *generator) wants(class isa.Class) bool { return g.classes&setOfClass(class) != 0 }
 
 func newGenerator(f *program.Function, shared *edit.Pool) *generator {
-	return &generator{wording: &wording{authorship: &authorship{plumbing: &plumbing{code: &code{Function: edit.NewFunction(f, shared)}}}}, pool: shared}
+	known := &plumbing{code: &code{Function: edit.NewFunction(f, shared)}}
+	return &generator{conditions: &conditions{origins: &origins{printer: &printer{plumbing: known}}}, pool: shared}
 }
 
 // generate runs the sets in a fixed order, so that of two equal proposals the better worded one stays.
 func (g *generator) generate(sets Sets, includes func(address ir.Address) bool) []mutation.Mutant {
-	g.includes, g.seen, g.mutants, g.described = includes, effects{}, nil, nil
+	g.includes, g.seen = includes, effects{}
+	if sets&^(ABI|Plugin) != 0 {
+		g.readSource()
+	}
+	if sets&Compiled != 0 {
+		sets |= Default
+	}
 	proposers := []struct {
 		set     Sets
 		propose func()
@@ -89,20 +102,12 @@ func (g *generator) generate(sets Sets, includes func(address ir.Address) bool) 
 			if g.classes = sets; chosen {
 				g.classes = ^Sets(0)
 			}
-			g.likeSource, g.joins = p.set&(Branch|Default) != 0, chosen
+			g.proposing, g.likeSource, g.joins = p.set, p.set&(Branch|Default) != 0, chosen
 			p.propose()
 		}
 	}
-	g.giveTraits()
+	g.conclude(sets)
 	return byAddress(g.mutants)
-}
-
-// restate words a mutant as its source does, unless its set has.
-func (g *generator) restate(m *mutation.Mutant) {
-	if m.Diff == nil && m.Decision == "" {
-		change := g.inSource(m)
-		m.Sentence, m.Diff = g.pool.Text(cmp.Or(change.Sentence, m.Sentence)), change.Diff
-	}
 }
 
 // byAddress is a stable sort that moves each mutant once, into a slice with no spare capacity.
@@ -126,7 +131,7 @@ func (g *generator) add(p proposal) { g.consider(p, false) }
 func (g *generator) addIfLive(p proposal) { g.consider(p, true) }
 
 func (g *generator) consider(p proposal, onlyIfLive bool) {
-	if len(p.steps) == 0 || !g.includes(g.Owner(p.steps[0].Address)) || g.Instrumentation()[g.Owner(p.steps[0].Address)] {
+	if len(p.steps) == 0 || !p.isIncluded && !g.includes(g.Owner(p.steps[0].Address)) || g.Instrumentation()[g.Owner(p.steps[0].Address)] {
 		return
 	}
 	mutant, failure := g.Build(p.steps)
@@ -139,6 +144,9 @@ func (g *generator) consider(p proposal, onlyIfLive bool) {
 		mutant.Decision, mutant.Entry, mutant.Equivalent = string(p.decision.Kind), p.decision.Entry, ""
 		if p.decision.Position.Line != 0 {
 			mutant.Source = mutation.Source(p.decision.Position)
+		}
+		if g.seen.has(key) && g.proposing == Default {
+			return
 		}
 		key.others += mutant.ID
 		plain, _ := g.effectOf(mutant.Edits)
@@ -153,20 +161,22 @@ func (g *generator) consider(p proposal, onlyIfLive bool) {
 	doesNothing := key.others == "" && key.inst == isa.Inst{}
 	if doesNothing && mutant.Edits[0].Class != isa.Condition && g.At(site.End()) != nil && (site.Conditional || g.Form(site).Cond == isa.Always) {
 		// However it was arrived at, leaving an instruction out is that instruction's COND mutant.
-		g.consider(proposal{steps: []edit.Step{g.ConditionStep(site, isa.Never)}, sentence: cmp.Or(p.sentence, mutant.Sentence), diff: p.diff}, onlyIfLive)
+		p.steps, p.sentence = []edit.Step{g.ConditionStep(site, isa.Never)}, cmp.Or(p.sentence, mutant.Sentence)
+		g.consider(p, onlyIfLive)
 		return
 	}
-	if g.seen.add(key); g.wanted(&mutant) {
+	if g.likeSource {
+		p.change = g.changeOf(&mutant, &p)
+	}
+	if p.ifWritten && p.change == nil {
+		return
+	}
+	// Which faults of the source are still to be made depends on those before them, wanted or not.
+	if g.seen.add(key); g.likeSource || g.wanted(&mutant) {
 		mutant.Sentence, mutant.Source = g.pool.Text(cmp.Or(p.sentence, mutant.Sentence)), cmp.Or(p.source, mutant.Source)
-		mutant.Diff = p.diff
-		g.mutants = append(g.mutants, mutant)
-		if g.likeSource {
-			added := &g.mutants[len(g.mutants)-1]
-			g.restate(added)
-			g.placeReturned(added)
-			if g.joins {
-				g.describe(p, mutant.Sentence)
-			}
+		mutant.Entry = cmp.Or(mutant.Entry, p.entry)
+		if g.mutants = append(g.mutants, mutant); g.likeSource {
+			g.note(p, g.wanted(&mutant))
 		}
 	}
 }

@@ -2,7 +2,6 @@ package mutator
 
 import (
 	"slices"
-	"strings"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
@@ -91,15 +90,6 @@ func (f *code) softFloatSize(in *program.Instruction) int {
 		}
 	}
 	return 0
-}
-
-// pointsToMember reports whether a sum is only the object of a C++ call.
-func (f *code) pointsToMember(in *program.Instruction) bool {
-	users := f.users(in)
-	if len(users) > 0 && f.isCopy(users[0]) && users[0].Addr > in.Addr {
-		return f.pointsToMember(users[0])
-	}
-	return len(users) > 0 && f.destination(in) == f.Convention().Arguments[0] && strings.HasPrefix(f.CalleeOf(users[0]), "_ZN")
 }
 
 // isTruthValue reports whether a constant is the 1 or 0 of a decision, which forcing that changes already.

@@ -31,6 +31,8 @@ const (
 	// Plugin has no mutants here: it is how a user asks for plug-ins' alone.
 	Plugin
 	All
+	// Compiled is Default with those of its mutants that are no fault of the source.
+	Compiled
 	firstClass
 )
 
@@ -39,12 +41,12 @@ func ParseSets(list string) (Sets, error) {
 	var sets Sets
 	for name := range strings.SplitSeq(list, ",") {
 		name = strings.TrimSpace(name)
-		if bit := slices.Index([]string{"default", "branch", "abi", "plugin", "all"}, strings.ToLower(name)); bit >= 0 {
+		if bit := slices.Index([]string{"default", "branch", "abi", "plugin", "all", "compiled"}, strings.ToLower(name)); bit >= 0 {
 			sets |= 1 << bit
 		} else if class, ok := isa.ParseClass(name); ok {
 			sets |= setOfClass(class)
 		} else {
-			return 0, fmt.Errorf("%q is no set of mutators; choose from default, all, branch, abi, plugin, OPTR, COND, FLAG, OPRD, DATA and ADDW", name)
+			return 0, fmt.Errorf("%q is no set of mutators; choose from default, all, branch, abi, compiled, plugin, OPTR, COND, FLAG, OPRD, DATA and ADDW", name)
 		}
 	}
 	return sets, nil
@@ -56,12 +58,12 @@ func setOfClass(class isa.Class) Sets { return firstClass << slices.Index(isa.Cl
 // of the variables that they refer to. Mutants share their slices, which callers must not change.
 // It gives up once it has more than mutation.MaxMutants.
 func Generate(targets []scope.Target, sets Sets) []mutation.Mutant {
-	return GenerateAndShow(targets, sets, func(int, *edit.Function) {})
+	return GenerateAndShow(targets, sets, func(int, *edit.Function, Omissions) {})
 }
 
 // GenerateAndShow is Generate for a caller that needs the targets' graphs too. It shows each when it has done
 // with it, on any goroutine.
-func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, graph *edit.Function)) []mutation.Mutant {
+func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, graph *edit.Function, omitted Omissions)) []mutation.Mutant {
 	if sets == Plugin {
 		return nil
 	}
@@ -84,7 +86,7 @@ func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, gr
 				if results[i] = f.generate(sets, targets[i].Includes); sets&(All|setOfClass(isa.Data)) != 0 {
 					variables[i] = f.variables(targets[i].Includes)
 				}
-				show(i, f.Function)
+				show(i, f.Function, f.omitted)
 				total.Add(int64(len(results[i])))
 			}
 		})

@@ -232,10 +232,10 @@ func TestDefaultReadsLikeSourceMutation(t *testing.T) {
 		build, function string
 		want            []string
 	}{
-		{thumbO0, "less", []string{"`a < b` behaves as `a <= b`", "the condition is always true", "the condition is always false"}},
+		{thumbO0, "less", []string{"`a < b` behaves as `a <= b`", "`a < b` is always true", "`a < b` is always false"}},
 		{thumbO0, "wide_sum", []string{"`a + b` behaves as `a - b`"}},
 		{thumbO0, "sum", []string{
-			"the constant 0 behaves as 1", "the constant 0 behaves as 1", "`total += values[i]` behaves as `total -= values[i]`", "`i++` behaves as `i--`",
+			"the constant 0 behaves as 1", "the constant 0 behaves as 1", "`total += values[i]` behaves as `total = values[i] - total`", "`i++` behaves as `i--`",
 			"the loop condition is always false", "`i < count` behaves as `i <= count`",
 		}},
 		{thumbO0, "withdraw", []string{
@@ -243,7 +243,8 @@ func TestDefaultReadsLikeSourceMutation(t *testing.T) {
 			"`amount > account->balance` behaves as `amount >= account->balance`", "the constant -1 behaves as -2",
 			"`account->balance -= amount` behaves as `account->balance += amount`", "the assignment to `account->balance` is left out",
 			"`account->balance < 100` behaves as `account->balance <= 100`", "`account->balance < 100` behaves as `account->balance < 99`",
-			"`account->flags & 4` behaves as `account->flags | 4`", "`account->flags |= 0x30` behaves as `account->flags &= 0x30`",
+			"the `if` condition is always false", // by `|` for `&`, which the suite joins to the other
+			"`account->flags |= 0x30` behaves as `account->flags &= 0x30`",
 			"the constant 0x30 behaves as 0x20", "the assignment to `account->flags` is left out",
 			"the constant 7 behaves as 8", "the call to notify is left out", "the constant 0 behaves as 1",
 			"the `if` condition is always true", "the `if` condition is always false",
@@ -365,7 +366,7 @@ func TestDefaultLeavesDestructorsAndUnwindingAlone(t *testing.T) {
 	want := []string{
 		"the call to audit is left out",
 		"the `if` condition is always true", "the `if` condition is always false", "the constant 'x' behaves as 'y'",
-		"the store to memory is left out", "the constant 9 behaves as 10", "the assignment to `failures` is left out",
+		"the store to memory is left out", "the assignment to `failures` is left out", "the constant 9 behaves as 10",
 	}
 	if got := sentences(generate(t, object, "default", "pay")); !slices.Equal(got, want) {
 		t.Errorf("pay has the mutants\n%s", strings.Join(got, "\n"))

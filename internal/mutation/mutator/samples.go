@@ -33,16 +33,22 @@ func (t *sampled) factorTo(product [sampleCount]uint32) (factor int32, ok bool) 
 	if odd < 0 || t.isConstant() {
 		return 0, false
 	}
-	inverse := t.samples[odd]
-	for range 4 { // each of Newton's steps doubles the bits that are right
-		inverse *= 2 - t.samples[odd]*inverse
-	}
+	inverse := inverseOf(t.samples[odd])
 	for i, value := range t.samples {
 		if value*inverse*product[odd] != product[i] {
 			return 0, false
 		}
 	}
 	return int32(inverse * product[odd]), true
+}
+
+// inverseOf returns the word by which an odd one must be multiplied to give 1.
+func inverseOf(odd uint32) uint32 {
+	inverse := odd
+	for range 4 { // each of Newton's steps doubles the bits that are right
+		inverse *= 2 - odd*inverse
+	}
+	return inverse
 }
 
 // sources returns t and the values that it is made of, the nearest first. It does not look behind stop.

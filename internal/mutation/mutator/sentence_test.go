@@ -32,6 +32,9 @@ var (
 // readings returns what a sentence may make of a line of source; nothing if it does not speak of the source.
 func readings(m *mutation.Mutant, line string) (lines []string) {
 	sentence := m.Sentence
+	if m.Diff != nil && m.Diff.Line != m.Source.Line { // in a macro
+		return nil
+	}
 	if m.Diff != nil && m.Decision != "loop" && (m.Decision != "" || m.Edits[0].Class == isa.Condition && !strings.HasSuffix(sentence, "left out")) {
 		changed, _ := m.Diff.Apply(line)
 		return []string{changed}
@@ -133,7 +136,14 @@ func TestSentencesAreTrueOfTheSource(t *testing.T) {
 		// Functions are independent, so each run has a mutant in every one.
 		var rounds [][]mutation.Mutant
 		counts, comparisons := map[string]int{}, 0
-		for _, m := range generate(t, object, "default", names...) {
+		mutants := generate(t, object, "default", names...)
+		for _, m := range mutants {
+			isCopy := func(other mutation.Mutant) bool {
+				return other.ID != m.ID && m.Diff != nil && other.Diff != nil && *other.Diff == *m.Diff
+			}
+			if m.Function == "stepped" && slices.ContainsFunc(mutants, isCopy) { // of an unrolled loop
+				continue
+			}
 			unpatchable := slices.ContainsFunc(m.Edits, func(edit mutation.Edit) bool { return edit.After == nil })
 			if unpatchable || readings(&m, lineOf[m.Function]) == nil {
 				continue

@@ -29,7 +29,7 @@ func (g *generator) wrongSequences(cleanup []bool) map[*program.Instruction]bool
 			}
 			result := s.steps[len(s.steps)-1]
 			isStep := slices.ContainsFunc(sequences, func(other sequence) bool { return g.onlyFeeds(result, other) })
-			if !cleanup[block] && !isStep && g.mayBeWritten((*written.Statement).Computes, s.steps...) {
+			if !cleanup[block] && !isStep {
 				g.addIfLive(s.mutant)
 			}
 		}
@@ -38,7 +38,7 @@ func (g *generator) wrongSequences(cleanup []bool) map[*program.Instruction]bool
 }
 
 // sequencesIn returns a block's sequences, in the order of their results.
-func (f *authorship) sequencesIn(block int) (sequences []sequence) {
+func (f *origins) sequencesIn(block int) (sequences []sequence) {
 	divisions, wanted := divisionFinder{code: f.code}, false
 	code := f.Blocks[block].Instructions
 	for i := range code {
@@ -85,7 +85,7 @@ func (f *code) shiftsLeft(in *program.Instruction) bool {
 }
 
 // findProduct returns the shifts and sums that make result a multiple of an earlier value.
-func (f *authorship) findProduct(run *sampler, result *sampled) (sequence, bool) {
+func (f *origins) findProduct(run *sampler, result *sampled) (sequence, bool) {
 	isForeign := func(in *program.Instruction) bool {
 		role := f.Form(in).Constant.Role
 		return in.Conditional || !f.madeOf(in, ir.Add, ir.Sub, ir.Shl) || role != isa.NoConstant && role != isa.Amount
@@ -96,16 +96,16 @@ func (f *authorship) findProduct(run *sampler, result *sampled) (sequence, bool)
 			continue
 		}
 		steps := result.stepsAfter(source)
-		if len(steps) > 1 && !slices.ContainsFunc(steps, isForeign) && f.mayBeWritten(func(s *written.Statement) bool { return !s.Shifts() }, result.from) {
+		if len(steps) > 1 && !slices.ContainsFunc(steps, isForeign) && !f.isWrittenAsShifts(result.from) {
 			return sequence{steps, f.wrongProduct(run, result, source, factor)}, true
 		}
 	}
 	return sequence{}, false
 }
 
-func (f *authorship) wrongProduct(run *sampler, result, source *sampled, factor int32) proposal {
+func (f *origins) wrongProduct(run *sampler, result, source *sampled, factor int32) proposal {
 	in := result.from
-	if f.formsAddress(in) || !f.mayBeWritten((*written.Statement).MayMultiply, in) {
+	if f.formsAddress(in) {
 		return proposal{}
 	}
 	p := f.slipOf(in)
@@ -122,4 +122,8 @@ func (f *authorship) wrongProduct(run *sampler, result, source *sampled, factor 
 		}
 	}
 	return p
+}
+
+func (f *origins) isWrittenAsShifts(in *program.Instruction) bool {
+	return slices.ContainsFunc(f.exprsAt(in), func(e *written.Expr) bool { return e.Operator() == "<<" })
 }

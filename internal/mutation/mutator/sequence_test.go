@@ -34,7 +34,7 @@ func TestAnOperatorWithAConstantIsOneMutantThatDoesWhatItSays(t *testing.T) {
 		for i, m := range mutants {
 			constant, _ := strconv.Atoi(m.Function[strings.LastIndex(m.Function, "_")+1:])
 			for x, text := range strings.Fields(lines[i]) {
-				if got, _ := strconv.Atoi(text); !isAsSaid(m.Sentence, constant, x, got) {
+				if got, _ := strconv.Atoi(text); !isAsSaid(m.Function, m.Sentence, constant, x, got) {
 					t.Fatalf("%s: %s gives %d for %d, but says: %s", build, m.Function, got, x, m.Sentence)
 				}
 			}
@@ -42,8 +42,12 @@ func TestAnOperatorWithAConstantIsOneMutantThatDoesWhatItSays(t *testing.T) {
 	}
 }
 
-func isAsSaid(sentence string, constant, x, got int) bool {
+func isAsSaid(function, sentence string, constant, x, got int) bool {
 	var said, other int
+	if n, _ := fmt.Sscanf(sentence, "the constant %d behaves as %d", &said, &other); n == 2 {
+		operation, _, _ := strings.Cut(function, "_")
+		return said == constant && got == map[string]int{"multiply": x * other, "divide": x / other, "remainder": x % other}[operation]
+	}
 	if n, _ := fmt.Sscanf(sentence, "the factor %d behaves as %d", &said, &other); n == 2 {
 		return said == constant && got == x*other
 	}

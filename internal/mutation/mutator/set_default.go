@@ -8,7 +8,6 @@ import (
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation/edit"
-	"goldrun/internal/mutation/mutator/written"
 	"goldrun/internal/program"
 )
 
@@ -16,6 +15,12 @@ import (
 // constant, or a missing statement.
 func (g *generator) proposeDefault() {
 	cleanup := g.cleanupBlocks()
+	for _, p := range g.settled {
+		if !cleanup[g.At(p.steps[0].Address).Block] {
+			g.add(p)
+		}
+	}
+	g.missingCases()
 	g.wrongDecisions(cleanup)
 	inSequence := g.wrongSequences(cleanup)
 	for i := range g.Instructions {
@@ -33,7 +38,7 @@ func (g *generator) proposeDefault() {
 		case g.Convention().Float.Has(result):
 			g.wrongVectorOperation(in)
 		case g.startsEquality(in), g.Values().InvertsTruth(in):
-		case in.LiveOut.Has(result) && !inSequence[in] && !g.buildsConstant(in) && (g.startsConstant(in) || g.isProgrammersArithmetic(in)):
+		case in.LiveOut.Has(result) && !inSequence[in] && !g.buildsConstant(in):
 			g.wrongOperation(in)
 			g.wrongConstant(in)
 			fallthrough
@@ -44,6 +49,30 @@ func (g *generator) proposeDefault() {
 	for i := range g.Literals {
 		g.wrongLiteral(&g.Literals[i])
 	}
+	if g.hasSource {
+		g.proposeMerged(cleanup)
+	}
+}
+
+// proposeMerged adds the faults of the source that changing one instruction has not given.
+func (g *generator) proposeMerged(cleanup []bool) {
+	for i := range g.Instructions {
+		in := &g.Instructions[i]
+		if g.siteOf(in).body == nil || in.Validity != isa.Defined || cleanup[in.Block] || in.Writes.Has(g.Convention().Stack) {
+			continue
+		}
+		g.sharedSums(in)
+		if g.sharedConstants(in); g.isCopy(in) {
+			g.copiedConstant(in)
+		} else if in.Accesses() {
+			g.wrongStep(in)
+		}
+	}
+	for _, t := range g.tests {
+		g.sharedBoundaries(t)
+		g.countedBoundaries(t)
+	}
+	g.missingInlinedCalls()
 }
 
 // slipOf proposes the operator that a programmer is most likely to write in place of an instruction's.
@@ -117,13 +146,13 @@ func (g *generator) wrongConstant(in *program.Instruction) {
 	change := func(value uint32) { g.addIfLive(g.withConstant(in, value)) }
 	switch constant := g.Form(in).Constant; constant.Role {
 	case isa.Whole, isa.Part:
-		if g.startsConstant(in) && !g.wrongFloat(in) && g.isProgrammersConstant(in, constant.Value) {
+		if g.startsConstant(in) && !g.wrongFloat(in) && g.isProgrammersConstant(in) {
 			g.wrongNumber(in)
 		}
 	case isa.Addend:
-		mayBeOffset := constant.Value%4 == 0 && (!g.addsWrittenConstant(in) || g.formsAddress(in))
-		if constant.Value > 1 && !mayBeOffset && !g.isBase(in) {
-			change(constant.Value + 1)
+		if p := g.withConstant(in, constant.Value+1); constant.Value > 1 && !g.isBase(in) && (constant.Value%4 != 0 || !g.formsAddress(in)) {
+			p.ifWritten = constant.Value%4 == 0 // it may be an offset
+			g.addIfLive(p)
 		}
 	case isa.Mask:
 		if fewer := constant.Value & (constant.Value - 1); fewer != 0 && !g.isByteCast(in) {
@@ -142,6 +171,7 @@ func (g *generator) wrongConstant(in *program.Instruction) {
 
 // wrongNumber changes the lower part of the constant that an instruction starts.
 func (g *generator) wrongNumber(in *program.Instruction) {
+	isTruth := g.isTruthValue(in, g.Form(in).Constant.Value)
 	if users := g.users(in); in.Upper && len(users) == 1 && g.completes(users[0], in) {
 		in = users[0]
 	}
@@ -156,7 +186,9 @@ func (g *generator) wrongNumber(in *program.Instruction) {
 	if constant.Role == isa.Addend && constant.Negated {
 		step = -step
 	}
-	g.addIfLive(g.wordConstant(g.withConstant(in, constant.Value+step), in))
+	p := g.wordConstant(g.withConstant(in, constant.Value+step), in)
+	p.ifWritten = isTruth
+	g.addIfLive(p)
 }
 
 // limitsItsUser reports whether a constant is only the limit of one ordered comparison that needs no
@@ -181,19 +213,16 @@ func nearby(value uint32) uint32 {
 }
 
 // isProgrammersConstant reports whether a constant that is put in a register is likely to be in the source.
-func (g *generator) isProgrammersConstant(in *program.Instruction, value uint32) bool {
-	if users := g.users(in); g.isTruthValue(in, value) || len(users) == 1 && takesNoTestableArgument(g.CalleeOf(users[0])) {
+func (g *generator) isProgrammersConstant(in *program.Instruction) bool {
+	if users := g.users(in); len(users) == 1 && takesNoTestableArgument(g.CalleeOf(users[0])) {
 		return false
 	}
 	if whole, ok := g.wordFrom(in); ok && g.isBase(whole.last) {
 		return false
 	}
-	if !g.mayBeWritten(func(s *written.Statement) bool { return !s.Allocates() || s.HasConstant() }, in) || g.limitsCompilersCheck(in) {
-		return false
-	}
-	placesData := g.isElementSize(in) || g.adjustsFrame(in) || g.isBase(in) || g.isOffset(in)
-	servesArithmetic := g.onlyServesTheCompiler(in) || g.isReciprocal(in) || g.softFloatSize(in) != 0
-	return !placesData && !servesArithmetic && !g.isLineNumber(in, value)
+	placesData := g.adjustsFrame(in) || g.isBase(in) || g.isOffset(in)
+	servesArithmetic := g.isReciprocal(in) || g.softFloatSize(in) != 0
+	return !placesData && !servesArithmetic
 }
 
 func (g *generator) wrongVectorOperation(in *program.Instruction) {
@@ -205,7 +234,6 @@ func (g *generator) wrongVectorOperation(in *program.Instruction) {
 			value /= 4
 		}
 		g.add(g.withConstant(in, value))
-	case !g.isProgrammersArithmetic(in):
 	case constant.Role == isa.Amount:
 		g.add(g.withConstant(in, cmp.Or(constant.Value-1, 2)))
 	default:
@@ -224,7 +252,7 @@ func (g *generator) wrongLiteral(literal *program.Literal) {
 		return
 	case g.IsFloat(literal):
 		value = doubled(literal.Value, literal.Size)
-	case g.wrongDouble(literal), g.wrongFloat(reader), !g.isProgrammersConstant(reader, uint32(literal.Value)):
+	case g.wrongDouble(literal), g.wrongFloat(reader), !g.isProgrammersConstant(reader):
 		return
 	case reader.Loaded == 4:
 		g.add(g.wordConstant(proposal{steps: []edit.Step{edit.DataStep(literal.Addr, literal.Size, value)}}, reader))
@@ -236,6 +264,8 @@ func (g *generator) wrongLiteral(literal *program.Literal) {
 func (g *generator) missingStore(in *program.Instruction) {
 	if g.destination(in) == program.NoSlot && g.At(in.End()) != nil { // an exclusive store also gives a status
 		g.add(proposal{steps: []edit.Step{g.ConditionStep(in, isa.Never)}})
+		g.missingMergedStores(in)
+		g.missingSteppingStore(in)
 	}
 }
 
@@ -244,34 +274,14 @@ func (g *generator) wrongCall(call *program.Instruction) {
 	if call.Direct {
 		callee = g.Object.FunctionAt(call.To.PC())
 	}
-	if name := g.CalleeOf(call); isRuntimeSupport(name) {
-		if callee != nil {
-			g.wrongSoftFloat(call, append([]string{name}, callee.Aliases...))
-		}
-		return
-	}
-	unasked := constructsOrDestroys(g.CalleeOf(call)) || g.deletesItself(call) ||
-		!g.mayBeWritten(func(s *written.Statement) bool { return !s.IsBrace() }, call)
-	if unasked || call.Role == program.RoleCall && (call.NoReturn || g.At(call.End()) == nil) {
-		return
-	}
-	returnsNothing := false
-	if callee != nil {
-		size, known := callee.ResultSize()
-		returnsNothing = known && size == 0
-	}
-	if !returnsNothing && g.returnsUsedObject(call, callee) {
-		return
-	}
-	if call.Role == program.RoleTailCall {
-		g.missingTailCall(call, callee, returnsNothing)
-		return
-	}
-	_, after := g.around(call)
-	convention := g.Convention()
-	usesFloat := len(convention.FloatArguments) > 0 && g.readBeforeWritten(after).Has(convention.FloatArguments[0])
-	if returnsNothing || !call.LiveOut.Has(convention.Results[0]) && !usesFloat {
-		g.add(proposal{steps: []edit.Step{g.ConditionStep(call, isa.Never)}})
+	switch name := g.CalleeOf(call); {
+	case !isRuntimeSupport(name):
+		g.missingCall(call, callee)
+	case callee == nil:
+	case isOutlined(name):
+		g.missingOutlined(call, callee)
+	default:
+		g.wrongSoftFloat(call, append([]string{name}, callee.Aliases...))
 	}
 }
 
@@ -283,9 +293,7 @@ func (g *generator) wrongSoftFloat(call *program.Instruction, names []string) {
 				continue
 			}
 			p := one(call, "Target->"+slip.from.ReplaceAllString(name, slip.to))
-			if p.sentence = slip.sentence; slip.sentence == "" {
-				p = g.wordSoftShift(p.steps, call)
-			}
+			p.sentence = cmp.Or(slip.sentence, whenEqual)
 			g.add(p)
 		}
 	}

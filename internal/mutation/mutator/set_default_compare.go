@@ -6,21 +6,22 @@ import (
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation/edit"
-	"goldrun/internal/mutation/mutator/written"
 	"goldrun/internal/program"
 )
+
+const whenEqual = "the compiled comparison goes the other way when its sides are equal"
 
 // wrongComparison moves the boundary of an ordered comparison by one: each way, if it is with a constant.
 func (g *generator) wrongComparison(in *program.Instruction) {
 	compare, compares := g.comparisonAt(in)
-	if !compares || !compare.floating && (g.testsRemainder(compare) || g.roundsDivision(compare)) {
+	if !compares || !compare.floating && g.testsRemainder(compare) {
 		return
 	}
 	for _, tests := range g.testsOf(in) {
 		last := tests[len(tests)-1]
 		tested := g.Form(last).Cond
 		moved, ordered := tested.Boundary(compare.floating)
-		if ordered && !g.isPlumbing(last) && (g.mayBeWritten((*written.Statement).Orders, in, last) || g.mayBeMisplaced(last)) {
+		if ordered && !g.isPlumbing(last) {
 			g.moveBoundary(compare, tests, tested, moved)
 		}
 	}
@@ -33,30 +34,20 @@ func (g *generator) moveBoundary(compare comparison, tests []*program.Instructio
 		return g.OnlyCompares(test) && !g.IsFloating(test)
 	}))
 	guarded, unsigned, above := g.guardedBy(tests), isUnsigned(tested), isAbove(tested)
-	shift := written.Shift{Above: above, Floating: compare.floating}
-	if unsigned && !shift.Floating {
-		shift.Offset = g.offsetOf(in, compare.left)
+	propose := func(steps []edit.Step, value uint32) {
+		g.add(proposal{steps: steps, sentence: "the compiled comparison goes the other way at " + isa.Readable(value)})
 	}
-	propose := func(steps []edit.Step, shift written.Shift) {
-		p, fromSource := g.wordShift(steps, in, last, shift)
-		// In a loop's head, the others are a compiler's: they choose how many turns are done at once.
-		entersLoop := shift.Constant && shift.Value == 0
-		if statement := g.statementOf(in); fromSource || statement == nil || !statement.InLoopHead() || entersLoop || statement.Computes() {
-			g.add(p)
-		}
-	}
-
 	if !compare.immediate {
-		if shift.Value, shift.Constant = g.constantIn(in, compare.right); !shift.Constant {
-			shift.Value, shift.Constant = g.constantIn(in, compare.left)
-			shift.Above, shift.Offset = !above, 0
-			if unsigned && shift.Constant {
-				shift.Offset = g.offsetOf(in, compare.right)
-			}
+		limit, isConstant := g.constantIn(in, compare.right)
+		if !isConstant {
+			limit, isConstant = g.constantIn(in, compare.left)
 		}
-		shift.Constant = shift.Constant && compare.right != program.NoSlot && !compare.floating
-		if !chained && !g.picksASide(compare, guarded) {
-			propose(g.retest(tests, tested, moved), shift)
+		switch {
+		case chained || g.picksASide(compare, guarded):
+		case isConstant && compare.right != program.NoSlot && !compare.floating:
+			propose(g.retest(tests, tested, moved), limit)
+		default:
+			g.add(proposal{steps: g.retest(tests, tested, moved), sentence: whenEqual})
 		}
 		return
 	}
@@ -68,14 +59,13 @@ func (g *generator) moveBoundary(compare comparison, tests []*program.Instructio
 	// A value that changes sides makes no difference if a clamp sets it to itself. Nor is it of
 	// interest to make an unsigned comparison always true or always false.
 	matters := func(value uint32) bool { return (!unsigned || value != 0) && !g.clampsTo(compare, guarded, value) }
-	shift.Constant, shift.Value = true, limit
 	if matters(limit) && chained {
-		propose(g.moveLimit(in, 2*limit-beyond), shift)
+		propose(g.moveLimit(in, 2*limit-beyond), limit)
 	} else if matters(limit) {
-		propose(g.retest(tests, tested, moved), shift)
+		propose(g.retest(tests, tested, moved), limit)
 	}
-	if shift.Value, shift.Above = beyond, !above; matters(beyond) && (!unsigned || limit != 0 || !above) {
-		propose(g.moveLimit(in, beyond), shift)
+	if matters(beyond) && (!unsigned || limit != 0 || !above) {
+		propose(g.moveLimit(in, beyond), beyond)
 	}
 }
 

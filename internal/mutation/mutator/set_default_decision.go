@@ -1,28 +1,35 @@
 package mutator
 
 import (
+	"slices"
+
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
-	"goldrun/internal/mutation/mutator/written"
+	"goldrun/internal/mutation/edit"
 	"goldrun/internal/program"
 	"goldrun/internal/source"
 )
 
-// wrongDecisions forces each decision, and leaves out each part of one that has several. A negated
-// condition is not proposed: it is wrong on every input, so whatever kills a forced one kills it too.
+// wrongDecisions forces each decision of the code, and leaves out each part of one that has several. Where
+// the source is at hand, most are mutants already.
 func (g *generator) wrongDecisions(cleanup []bool) {
 	for i := range g.allDecisions() {
 		decision := &g.decisions[i]
-		if cleanup[g.At(decision.Tests[0]).Block] || !g.isProgrammersDecision(decision) {
+		first := g.At(decision.Tests[0])
+		if cleanup[first.Block] || len(decision.Tests) == 1 && g.dispatches(g.comparer(first)) {
 			continue
 		}
-		if !g.isWholeCondition(decision) {
-			if decision.Kind != source.Loop { // a loop that never ends tells nothing of the tests
-				g.add(g.force(decision, true))
-			}
-			g.add(g.force(decision, false))
+		if covers := g.coverageOf(decision); decision.Kind != source.Loop || covers != nil && covers.Outer != nil {
+			g.addUnlessEndless(g.force(decision, true))
 		}
+		g.addUnlessEndless(g.force(decision, false))
 		g.missingClauses(decision)
+	}
+}
+
+func (g *generator) addUnlessEndless(p proposal) {
+	if p.change == nil || !p.change.IsEndless {
+		g.add(p)
 	}
 }
 
@@ -33,7 +40,7 @@ func (g *generator) missingClauses(decision *program.Decision) {
 			jumps = append(jumps, in)
 		}
 	}
-	if len(jumps) < 2 || !g.mayBeWritten((*written.Statement).MayHaveClauses, jumps...) {
+	if len(jumps) < 2 {
 		return
 	}
 	settles := func(address ir.Address) bool { return address == decision.True || address == decision.False }
@@ -42,10 +49,18 @@ func (g *generator) missingClauses(decision *program.Decision) {
 		for _, forced := range [...]isa.Cond{isa.Always, isa.Never} {
 			// Leaving out a clause means going on to the next or, from the last, the way that none before it goes.
 			if to := ways[forced]; !settles(to) || settles(ways[forced.Not()]) && !leadsTo(jumps[max(i-1, 0)], to) {
-				g.add(g.withoutClause(jump, forced))
+				g.addUnlessEndless(g.withoutClause(jump, forced))
 			}
 		}
 	}
+}
+
+func (f *conditions) withoutClause(jump *program.Instruction, forced isa.Cond) proposal {
+	p := proposal{steps: []edit.Step{f.ConditionStep(jump, forced)}, sentence: "a part of the condition is left out"}
+	if t := f.testOf[jump]; t != nil && t.covers != nil && t.feeds == nil && slices.Equal(t.code, []*program.Instruction{jump}) {
+		p.change = settledChange(t.covers, t.agrees == (forced == isa.Always))
+	}
+	return p
 }
 
 func leadsTo(jump *program.Instruction, address ir.Address) bool {

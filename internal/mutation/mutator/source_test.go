@@ -38,7 +38,7 @@ func TestDefaultNeedsACounterpartInTheSource(t *testing.T) {
 			t.Errorf("%s: one condition is forced by %q", level, sentences(forced))
 		}
 		for _, want := range []string{"`shape.area() > 100` behaves as `shape.area() >= 100`", "`total += 3` behaves as `total -= 3`", "the loop condition is always false"} {
-			if !slices.Contains(sentences(mutants), want) {
+			if !slices.ContainsFunc(sentences(mutants), func(s string) bool { return strings.HasPrefix(s, want) }) {
 				t.Errorf("%s lacks the mutant: %s", level, want)
 			}
 		}
@@ -81,12 +81,12 @@ func TestTheTestAheadOfALoopIsForcedTheRightWay(t *testing.T) {
 	}
 }
 
-func TestCodeInAMacroKeepsItsMutants(t *testing.T) {
+func TestAFaultInAMacroIsInItsDefinition(t *testing.T) {
 	for _, build := range []string{thumbO0, thumbO2, "clang --target=arm-linux-gnueabihf -fuse-ld=lld -g -static", "arm-linux-gnueabihf-g++ -g -static"} {
 		object := open(t, build, "internal/mutation/mutator/testdata/macros.c")
 		for function, want := range map[string]string{
-			"object_like": "the compiled comparison goes the other way at 46", "function_like": "the compiled comparison goes the other way at 46",
-			"value": "`+ 7` behaves as `- 7`", "statement": "`+ 5` behaves as `- 5`",
+			"object_like": "in `IS_HOT`, `celsius > 45` behaves as `celsius > 46`", "function_like": "in `is_above`, `x > limit` behaves as `x > limit + 1`",
+			"value": "in `TENTHS`, `celsius * 3 + 7` behaves as `celsius * 3 - 7`", "statement": "in `bump`, `x += 5` behaves as `x -= 5`",
 		} {
 			if got := sentences(generate(t, object, "default", function)); !slices.Contains(got, want) {
 				t.Errorf("%s: %s lacks %q: %q", build, function, want, got)
@@ -97,7 +97,7 @@ func TestCodeInAMacroKeepsItsMutants(t *testing.T) {
 
 func TestATruthValueIsNoWideSubtraction(t *testing.T) {
 	object := open(t, "arm-none-eabi-gcc -g -Os -mcpu=cortex-m0 --specs=rdimon.specs testdata/pruning/soft_float.c")
-	want := []string{"`a < b` behaves as `a <= b`", "a truth value is computed wrongly", "the assignment to `sink` is left out"}
+	want := []string{"`a < b` behaves as `a <= b`", "`a < b` is always true", "`a < b` is always false", "the assignment to `sink` is left out"}
 	if got := sentences(generate(t, object, "default", "single_apart")); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -9,24 +9,22 @@ import (
 
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
+	"goldrun/internal/mutation"
+	"goldrun/internal/mutation/mutator/written"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
+	"goldrun/internal/source"
 )
 
 // This file says what a fault is in the source, so that its copies can be found: see mutation.Mutant.Traits.
 // Joining two faults is worse than leaving copies apart, so whatever is in doubt goes into the description.
 
-// A change describes a fault at its position, in words that no choice of registers or of layout alters.
-type change struct {
+// A description tells of a mutant that is no sure fault of the source, in words that no choice of registers or of layout alters.
+type description struct {
 	text string
 	// isSole says that the source has room for only one such fault there. Then several in one copy of the
 	// function come from unrolling or the like. Otherwise they may be different parts of a macro or a call.
 	isSole bool
-}
-
-// described is a change with the index of its mutant.
-type described struct {
-	change
 	mutant int
 	// instance is the chain of inlined calls that led to the code.
 	instance string
@@ -34,44 +32,52 @@ type described struct {
 
 var traitSeed = maphash.MakeSeed()
 
-// describe notes the changes of the latest mutant. sentence is what it said before the source's names went in,
-// which not every copy has.
-func (g *generator) describe(p proposal, sentence string) {
-	m := &g.mutants[len(g.mutants)-1]
+// traitOf stands for a change to the words at one place.
+func traitOf(change *written.Change) uint64 {
+	if change.Diff == nil {
+		return maphash.String(traitSeed, fmt.Sprintln(path.Clean(change.Place.File), change.Place.Line, change.Place.Column, change.Sentence))
+	}
+	diff := *change.Diff
+	diff.File = path.Clean(change.Place.File)
+	return maphash.Comparable(traitSeed, diff)
+}
+
+// describe returns the description of a mutant. standsFor has what in the source it may be a fault of.
+func (g *generator) describe(index int, p *proposal, standsFor []*written.Expr) (description, bool) {
+	m := &g.mutants[index]
 	in := g.At(g.Owner(m.Edits[0].Address))
 	if in == nil || m.Source.Line == 0 || m.Equivalent != "" {
-		return
+		return description{}, false
 	}
 	frames := g.Object.Frames(in.Addr)
 	if len(frames) == 0 {
-		return
+		return description{}, false
 	}
-	var instance string
+	d := description{mutant: index, isSole: len(standsFor) == 1, text: g.compiledChange(m, p, in)}
 	for _, frame := range frames {
-		instance += frame.CalledAt.String() + "\n"
+		d.instance += frame.CalledAt.String() + "\n"
+	}
+	at := source.Position(m.Source)
+	if d.isSole {
+		at = standsFor[0].Place()
 	}
 	// One macro can define several functions, which then differ only by name.
 	name, _, _ := strings.Cut(objfile.ShortName(frames[0].Symbol), "<")
-	if m.Diff != nil {
-		m.Traits = append(m.Traits, maphash.String(traitSeed, fmt.Sprintln(path.Clean(m.Source.File), *m.Diff)))
-	}
-	for _, c := range g.changesOf(p, sentence, m.Edits[0].Class, in) {
-		c.text = fmt.Sprintln(path.Clean(m.Source.File), m.Source.Line, m.Source.Column, name, c.text)
-		g.described = append(g.described, described{c, len(g.mutants) - 1, instance})
-	}
+	d.text = fmt.Sprintln(path.Clean(at.File), at.Line, at.Column, name, d.text)
+	return d, true
 }
 
 // giveTraits turns the changes into traits. Those that one copy of the source has several of, for no known
 // reason, match only the same instructions in the same order.
-func (g *generator) giveTraits() {
+func (g *generator) giveTraits(described []description) {
 	type place struct{ instance, text string }
 	counts, doubtful, ranks := map[place]int{}, map[place]bool{}, map[place]int{}
-	for _, d := range g.described {
+	for _, d := range described {
 		at := place{d.instance, d.text}
 		counts[at]++
-		doubtful[at] = doubtful[at] || !d.isSole || !g.optimised()
+		doubtful[at] = doubtful[at] || !d.isSole
 	}
-	for _, d := range g.described {
+	for _, d := range described {
 		m, at := &g.mutants[d.mutant], place{d.instance, d.text}
 		if ranks[at]++; doubtful[at] && counts[at] > 1 {
 			d.text += fmt.Sprintln(m.ID, ranks[at], counts[at])
@@ -80,71 +86,22 @@ func (g *generator) giveTraits() {
 	}
 }
 
-func (f *wording) changesOf(p proposal, sentence string, class isa.Class, in *program.Instruction) []change {
-	statement := f.statementOf(in)
-	known := statement != nil
+func (f *code) compiledChange(m *mutation.Mutant, p *proposal, in *program.Instruction) string {
 	switch constant := f.Form(in).Constant; {
-	case p.source.Line != 0: // it quotes a comparison
-		return []change{{sentence, true}}
-	case p.decision != nil:
-		return f.forcedChanges(p, sentence)
-	case in.Calls():
-		isWritten := known && (!statement.MayBeMacro() || statement.Word() == f.CalleeOf(in))
-		return []change{{sentence, isWritten && in.Direct}}
-	case in.Stored > 0 && known && statement.AtAssignment():
-		return []change{{sentence, true}}
-	case in.Stored > 0:
-		return []change{{fmt.Sprintln(sentence, in.Stored, constant.Value), false}}
-	case class == isa.Condition:
-		if text, ok := f.forcedOutcomes(p); ok { // a clause is left out
-			return []change{{"without a clause " + text, f.isSoleTest(in)}}
+	case in.Stored > 0 && p.decision == nil:
+		return fmt.Sprintln(m.Sentence, in.Stored, constant.Value)
+	case p.decision != nil || m.Edits[0].Class == isa.Condition && in.Role == program.RoleJump:
+		if outcomes, ok := f.forcedOutcomes(p); ok {
+			return outcomes
 		}
-		return []change{{sentence, f.isSoleTest(in)}}
-	case class != isa.Operator:
-		isOperand := constant.Role == isa.Addend || constant.Role == isa.Mask || constant.Role == isa.Amount
-		isSole := known && (isOperand && statement.AtArithmetic() || statement.Word() == "return" || statement.Word() == "=")
-		return []change{{sentence, isSole}}
-	case known && statement.AtArithmetic() && strings.HasPrefix(sentence, "`"+operatorOf(statement.Word())+"` "):
-		return []change{{sentence, true}}
-	default:
-		return []change{{fmt.Sprintln(sentence, constant.Role, constant.Value), false}}
+	case m.Edits[0].Class == isa.Operator:
+		return fmt.Sprintln(m.Sentence, constant.Role, constant.Value)
 	}
-}
-
-// operatorOf returns "+" for "+=" and "++" too.
-func operatorOf(word string) string {
-	if word == "++" || word == "--" {
-		return word[:1]
-	}
-	return strings.TrimSuffix(word, "=")
-}
-
-// forcedChanges describes a forced decision by its outcome, if that is known, and by what its tests then find.
-func (f *wording) forcedChanges(p proposal, sentence string) (changes []change) {
-	tests, entry := len(f.comparers(p.decision)), f.At(p.decision.Entry)
-	isWhole := !f.optimised() || f.sourceClauses(p.decision) == tests
-	if isWhole && (strings.HasSuffix(sentence, " always true") || strings.HasSuffix(sentence, " always false")) {
-		changes = append(changes, change{fmt.Sprintln(sentence, tests), f.isSoleTest(entry)})
-	}
-	if text, ok := f.forcedOutcomes(p); ok {
-		changes = append(changes, change{fmt.Sprintln(text, tests), f.isSoleTest(entry)})
-	}
-	return changes
-}
-
-// isSoleTest reports whether no other comparison of the source can have the position of a test's.
-func (f *wording) isSoleTest(test *program.Instruction) bool {
-	compare := f.comparer(test)
-	statement := f.statementOf(compare)
-	isPlaced := statement != nil && statement.Decides() && !f.borrowsPosition(compare)
-	if !isPlaced || statement.MayBeMacro() || statement.Switches() {
-		return false
-	}
-	return statement.Clauses() == 1 || f.clauseOf(test, statement) != 0
+	return m.Sentence
 }
 
 // forcedOutcomes describes steps that force tests. It fails if one does anything else.
-func (f *wording) forcedOutcomes(p proposal) (text string, ok bool) {
+func (f *code) forcedOutcomes(p *proposal) (text string, ok bool) {
 	var outcomes []string
 	for _, step := range p.steps {
 		test := f.At(step.Address)
@@ -164,8 +121,7 @@ func (f *wording) forcedOutcomes(p proposal) (text string, ok bool) {
 		default:
 			return "", false
 		}
-		at := f.SourceOf(f.comparer(test).Addr)
-		outcomes = append(outcomes, fmt.Sprintln(at.Line, at.Column, f.testedCall(test), outcome))
+		outcomes = append(outcomes, fmt.Sprintln(f.testedCall(test), outcome))
 	}
 	slices.Sort(outcomes)
 	return strings.Join(slices.Compact(outcomes), ""), true

@@ -24,6 +24,8 @@ type Input struct {
 	Tests   []Test
 	LeftOut []LeftOut
 	Notes   []string
+	// Removed has the lines of File.Removed.
+	Removed []mutation.Source
 	// Functions are the chosen ones. Code that several objects link is given once. Build takes them over.
 	Functions []Code
 	// Mutants are in the order of the report, and Verdict takes an index in them.
@@ -93,6 +95,10 @@ func Build(input Input) (*Report, error) {
 	}
 	for i := range input.Mutants {
 		r.Mutants[i] = b.mutant(i)
+	}
+	for _, line := range input.Removed {
+		index := b.file(line.File)
+		r.Files[index].Removed = append(r.Files[index].Removed, line.Line)
 	}
 	r.Recount()
 	return r, nil
@@ -198,6 +204,10 @@ func (b *builder) fault(from *mutation.Mutant) Mutant {
 		Sentence: from.Sentence, Diff: from.Diff, Decision: from.Decision, Edits: make([]Edit, len(from.Edits)),
 	}
 	mutant.Function = b.report.Functions[mutant.FunctionIndex].Name
+	if from.Diff != nil && from.Diff.File != "" {
+		b.file(from.Diff.File)
+		mutant.Diff = new(*from.Diff) // its path may be changed
+	}
 	if from.Source.Line > 0 {
 		b.file(from.Source.File)
 		if frames := from.Edits[0].Object.Frames(from.Edits[0].Address); len(frames) > 1 && frames[0].Declared.File == from.Source.File {

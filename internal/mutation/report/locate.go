@@ -199,8 +199,22 @@ func (f *functionIndex) candidates(pin Pin) []*Mutant {
 			}
 		}
 	}
+	if found == nil && f.version == pin.Version && pin.Text.Statement != 0 {
+		found = f.placedElsewhere(pin)
+	}
 	for _, m := range byCode {
 		if pin.Text.Statement == 0 || f.byText.statementOf[m] == nil {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// placedElsewhere finds a mutant that the same code still has, and whose fault another version of goldrun has
+// put in another statement than this one does. That statement must still be there.
+func (f *functionIndex) placedElsewhere(pin Pin) (found []*Mutant) {
+	for m, own := range f.byText.statementOf {
+		if m.ID == pin.id && changeOf(m) == pin.Change && own.digest != pin.Text.Statement && own.standsBeside(pin.Text.Statement) {
 			found = append(found, m)
 		}
 	}

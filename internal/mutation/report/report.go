@@ -255,6 +255,8 @@ type File struct {
 	Path string `json:"path"`
 	// Text is empty if the file could not be read, or is not the one that was compiled.
 	Text string `json:"text,omitempty"`
+	// Removed has the lines with a statement of which the optimiser has left no code, and so no mutant.
+	Removed []int `json:"removed,omitempty"`
 	// Misfit says how the file at Path differs from the one that was compiled.
 	Misfit string `json:"misfit,omitempty"`
 	// CompiledAs is the path in the debug information, if that is another and Text is empty.

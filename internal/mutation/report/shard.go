@@ -50,6 +50,9 @@ func (m *Merger) Add(part *Report) error {
 	for i := range part.Mutants {
 		mutant := &part.Mutants[i]
 		files.apply(&mutant.Source.File)
+		if mutant.Diff != nil {
+			files.apply(&mutant.Diff.File)
+		}
 		tests.apply(&mutant.Test)
 		objects.applyToEdits(mutant.Edits)
 		for c := range mutant.Joined {

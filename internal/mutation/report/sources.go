@@ -46,6 +46,9 @@ func (r *Report) LoadSources(rules []PathRule) {
 	}
 	for i := range r.Mutants {
 		mutant := &r.Mutants[i]
+		if diff := mutant.Diff; diff != nil && diff.File != "" {
+			diff.File = Remap(diff.File, rules)
+		}
 		if name, known := renamed[mutant.Source.File]; known {
 			mutant.Source.File = name
 			uses[indexes[name]].add(mutant.Edits[0].Object, mutant.Source.Line)
@@ -160,7 +163,7 @@ func (m *Mutant) ChangedLine(lineOf func(mutation.Source) string) (before, after
 	if m.Diff == nil {
 		return "", "", false
 	}
-	before = lineOf(mutation.Source{File: m.Source.File, Line: m.Diff.Line})
+	before = lineOf(mutation.Source{File: cmp.Or(m.Diff.File, m.Source.File), Line: m.Diff.Line})
 	after, ok = m.Diff.Apply(before)
 	return before, after, ok
 }

@@ -21,6 +21,8 @@ type statement struct {
 	surroundings
 	// twins are the statements of its function that have its digest, in order and with itself.
 	twins []*statement
+	// siblings are the statements of its function, by their digests.
+	siblings map[uint32][]*statement
 	// refers has the names in its instructions, if it is made of instructions.
 	refers []uint16
 }
@@ -58,9 +60,11 @@ func link(statements []*statement) {
 		}
 	}
 	for _, s := range statements {
-		s.twins = twins[s.digest]
+		s.twins, s.siblings = twins[s.digest], twins
 	}
 }
+
+func (s *statement) standsBeside(digest uint32) bool { return s.siblings[digest] != nil }
 
 // cSource is a file of C or C++, in statements.
 type cSource struct {

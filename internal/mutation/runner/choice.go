@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/changed"
@@ -23,6 +24,11 @@ func choiceOf(c *spec.Campaign, review *Review, print func(line string)) (choice
 		choice.ReadSource = review.readSource
 	}
 	choice.SkippedMacros, choice.KeepMacros = c.SkippedMacros, c.KeepMacros
+	for _, glob := range c.SkippedMacros {
+		if _, err := path.Match(glob, ""); err != nil {
+			return choice, fmt.Errorf("--skip-macro %q is no glob: a [ lacks its ], or a \\ ends it; write a name such as 'CHECK_*'", glob)
+		}
+	}
 	choice.Scope.Sysroot = c.Shared.Machine.Sysroot
 	if choice.Sets, err = mutator.ParseSets(c.Mutators); err != nil {
 		return choice, err

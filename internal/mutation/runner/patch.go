@@ -7,17 +7,72 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"goldrun/internal/atomicfile"
 	"goldrun/internal/hostpath"
 	"goldrun/internal/ir"
+	"goldrun/internal/mutation/edit"
+	"goldrun/internal/mutation/mutator"
+	"goldrun/internal/mutation/report"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
 )
 
-// WritePatched writes a copy of the program or library with the mutant's bytes in it.
-func (p *Past) WritePatched(output string) error {
-	recorded := p.Report.Object(p.Mutant.Edits[0].Object)
+// Holders returns the names of the programs and libraries that have a copy of the mutant, that of its first copy first.
+func (p *Past) Holders() (names []string) {
+	for _, part := range p.Mutant.AllCopies() {
+		for _, link := range part.Links() {
+			if !slices.Contains(names, link.Object) {
+				names = append(names, link.Object)
+			}
+		}
+	}
+	return names
+}
+
+// editsIn returns those of all the mutant's copies in one of Holders.
+func (p *Past) editsIn(name string, object *program.Object) (edits []report.Edit, err error) {
+	if name == p.Mutant.Edits[0].Object {
+		return p.Mutant.Edits, nil
+	}
+	for _, part := range p.Mutant.AllCopies() {
+		if part.Edits[0].Object == name {
+			edits = append(edits, part.Edits...)
+		}
+		for _, link := range part.AlsoIn {
+			if link.Object != name {
+				continue
+			}
+			steps := make([]edit.Step, len(part.Edits))
+			for i, row := range part.Edits {
+				steps[i] = edit.Step{Address: ir.Address(link.Addresses[i]), Mutator: row.Mutator}
+			}
+			mutant, failure := mutator.NewComposer(object).Compose(steps)
+			if failure != nil {
+				return nil, fmt.Errorf("%s does not hold the code of %s: %w", name, p.Mutant.ID, failure)
+			}
+			for i, change := range mutant.Edits {
+				offset, _ := object.FileOffset(change.Address)
+				row := part.Edits[i]
+				row.Address, row.FileOffset, row.Before, row.After = link.Addresses[i], offset, change.Before, change.After
+				edits = append(edits, row)
+			}
+		}
+	}
+	return edits, nil
+}
+
+// WritePatched writes a copy of a program or library with all the mutant's copies in it. "" stands for the first of Holders.
+func (p *Past) WritePatched(name, output string) error {
+	holders := p.Holders()
+	if name = cmp.Or(name, holders[0]); !slices.Contains(holders, name) {
+		name = filepath.Base(name)
+	}
+	if !slices.Contains(holders, name) {
+		return fmt.Errorf("the report has no copy of %s in %s; give --object one of %s", p.Mutant.ID, name, strings.Join(holders, ", "))
+	}
+	recorded := p.Report.Object(name)
 	if recorded == nil {
 		return fmt.Errorf("the report does not list the object of %s; run 'goldrun mutate' again", p.Mutant.ID)
 	}
@@ -36,8 +91,12 @@ func (p *Past) WritePatched(output string) error {
 		return fmt.Errorf("--output %s is the program itself; choose another file", output)
 	}
 
+	edits, err := p.editsIn(name, object)
+	if err != nil {
+		return err
+	}
 	patched := slices.Clone(object.Data)
-	for _, edit := range p.Mutant.Edits {
+	for _, edit := range edits {
 		offset := min(int(edit.FileOffset), len(patched))
 		switch {
 		case edit.After == nil:

@@ -78,7 +78,7 @@ func (s *Suite) Keep(mutants []*mutation.Mutant, note string) {
 		units[unit{m.Edits[0].Object, m.Function}] = true
 	}
 	s.functions = slices.DeleteFunc(s.functions, func(f function) bool { return !units[unit{f.Object, f.Name}] })
-	s.notes = append(s.notes, note)
+	s.notes, s.removed = append(s.notes, note), nil
 }
 
 // gatherObjects finds the programs and the other objects that they load, with what is known of each.
@@ -173,7 +173,12 @@ func (s *Suite) generate(choice Choice, libraries []*program.Object) ([]mutation
 		chosen = append(chosen, target.Function)
 	}
 	functions := newFunctions(chosen)
-	mutants := mutator.GenerateAndShow(selection.Targets, choice.Sets, func(target int, graph *edit.Function) { functions[target].take(graph) })
+	omissions := make([]mutator.Omissions, len(chosen))
+	mutants := mutator.GenerateAndShow(selection.Targets, choice.Sets, func(target int, graph *edit.Function, omitted mutator.Omissions) {
+		functions[target].take(graph)
+		omissions[target] = omitted
+	})
+	s.noteOmissions(omissions)
 	if choice.Sets == mutator.Default && !choice.KeepMacros {
 		var note string
 		if mutants, note = choice.leaveOutMacros(mutants); note != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/campaign"
 	"goldrun/internal/program"
@@ -28,7 +29,7 @@ func (s *Suite) join() {
 				continue
 			}
 			ours, theirs := worded[groups.first(i)], worded[groups.first(holder)]
-			if ours == nil || theirs == nil || *ours.Diff == *theirs.Diff {
+			if ours == nil || theirs == nil || ours.Diff.Text == theirs.Diff.Text && ours.Diff.Line == theirs.Diff.Line {
 				groups.unite(holder, i)
 				worded[groups.first(i)] = cmp.Or(theirs, ours)
 			}
@@ -46,18 +47,20 @@ func (s *Suite) join() {
 	s.Targets = slices.DeleteFunc(s.Targets, func(target campaign.Target) bool { return target == nil })
 }
 
-// joinGroup leaves targets apart if two edit one place: then the traits have misled.
+// joinGroup leaves apart a target that changes one place in another way than an earlier one does.
 func (s *Suite) joinGroup(group []int, worded *mutation.Mutant) {
-	editors := map[campaign.Place]int{}
-	for _, index := range group {
-		for _, edit := range s.Targets[index].Edits() {
-			place := campaign.PlaceOf(&edit)
-			if editor, taken := editors[place]; taken && editor != index {
-				return
-			}
-			editors[place] = index
+	changes := map[campaign.Place][]isa.Inst{}
+	group = slices.DeleteFunc(group, func(index int) bool {
+		edits := s.Targets[index].Edits()
+		clashes := slices.ContainsFunc(edits, func(edit mutation.Edit) bool {
+			earlier, isTaken := changes[campaign.PlaceOf(&edit)]
+			return isTaken && (earlier == nil || !slices.Equal(earlier, edit.Replacement))
+		})
+		for i := 0; i < len(edits) && !clashes; i++ {
+			changes[campaign.PlaceOf(&edits[i])] = edits[i].Replacement
 		}
-	}
+		return clashes
+	})
 	// The function's own code comes first, since its id outlasts changes to the callers.
 	lead := group[max(slices.IndexFunc(group, func(index int) bool { return !isInlined(s.Targets[index]) }), 0)]
 	if shown := s.Targets[lead][0]; shown.Diff == nil && worded != nil {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
-	"goldrun/internal/mutation/mutator/written"
 	"goldrun/internal/source"
 	"goldrun/internal/terminal"
 )
@@ -38,17 +38,32 @@ func (c *Choice) macroAround(mutant *mutation.Mutant) string {
 	if !known || mutant.Edits[0].Class == isa.Data {
 		at = source.Position(mutant.Source)
 	}
-	statement := written.At(object.Words(at.File), at)
-	if statement == nil {
-		return ""
-	}
-	name, observes := statement.Invoked()
+	name, observes := invokedAt(object.Words(at.File), at)
 	isNamed := slices.ContainsFunc(c.SkippedMacros, func(glob string) bool {
 		matches, _ := path.Match(glob, name)
 		return matches
 	})
-	if isFunction := object.SymbolsSpelled(name) != nil; isNamed || observes && !isFunction {
+	if isFunction := object.SymbolsSpelled(name) != nil; name != "" && isNamed || observes && !isFunction {
 		return name
 	}
 	return ""
+}
+
+var (
+	assertionName = regexp.MustCompile(`(?i)assert`)
+	loggingName   = regexp.MustCompile(`(^|_)(LOG[A-Z]?|TRACE|DEBUG|DBG|INFO|WARN|WARNING|ERROR|ERR|PRINTF?)(_|$)`)
+	steeringName  = regexp.MustCompile(`RETURN|GOTO|BREAK|CHECK|SET|THROW|FAIL|FATAL|_IF|_ON_`)
+)
+
+// invokedAt returns the name at a position if arguments follow it, or "". Compilers place all of a
+// macro's code there. observes says that it is named and used as assertions and logs are.
+func invokedAt(words source.Words, at source.Position) (name string, observes bool) {
+	index, found := slices.BinarySearchFunc(words, at, func(word source.Word, at source.Position) int { return source.Compare(word.Place(), at) })
+	if !found || !words[index].IsName() || !words.Is(index+1, "(") || words.Is(index, "if", "while", "for", "switch", "return", "sizeof") {
+		return "", false
+	}
+	name = words[index].Text
+	hasMessage := slices.ContainsFunc(words[index+1:max(words[index+1].Partner, index+1)], func(word source.Word) bool { return strings.HasPrefix(word.Text, `"`) })
+	logs := hasMessage && loggingName.MatchString(name) && !steeringName.MatchString(name)
+	return name, logs || assertionName.MatchString(name)
 }

@@ -33,6 +33,7 @@ type Suite struct {
 	copies  map[campaign.Place][]campaign.Place
 	leftOut []report.LeftOut
 	notes   []string
+	removed []mutation.Source
 }
 
 // Record makes the golden runs. Of several that fail, it reports the first.
@@ -118,7 +119,7 @@ func (s *Suite) Report(results []campaign.Result, input report.Input) (*report.R
 	if len(results) != len(s.Targets) {
 		return nil, errors.New("suite: the results are not those of these mutants")
 	}
-	input.Objects, input.LeftOut, input.Notes = s.programs, s.leftOut, s.notes
+	input.Objects, input.LeftOut, input.Notes, input.Removed = s.programs, s.leftOut, s.notes, s.removed
 	for _, function := range s.functions {
 		input.Functions = append(input.Functions, *function.code)
 	}

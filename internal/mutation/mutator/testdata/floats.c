@@ -12,7 +12,7 @@ FUNCTION void wide(void) { state.total = 32; } /* 32 behaves as 64 */
 FUNCTION void wide_tenth(void) { state.total = -0.1; } /* -0.1 behaves as -0.2 */
 FUNCTION void argument(void) { take(0.3); } /* 0.3 behaves as 0.6 */
 FUNCTION double result(void) { return 2.5; } /* 2.5 behaves as 5 */
-FUNCTION double scaled(double x) { return x * (-2147483647 - 1); } /* -2.147483648e+09 behaves as -4.294967296e+09 */
+FUNCTION double scaled(double x) { return x * (-2147483647 - 1); } /* `-2147483647 - 1` (-2.147483648e+09) behaves as -4.294967296e+09 */
 FUNCTION void zero(struct loop *l) { l->history[1][0] = 0; } /* 0 behaves as 2 */
 FUNCTION void wide_zero(double *out) { *out = 0; } /* 0 behaves as 2 */
 FUNCTION void whole_zero(struct loop *l) { l->count = 0; } /* 0 behaves as 1 */

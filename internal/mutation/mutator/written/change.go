@@ -9,238 +9,299 @@ import (
 
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
+	"goldrun/internal/objfile"
+	"goldrun/internal/source"
 )
 
-// A Change is a fault as an edit to the source. The zero value is one that could not be found there.
+// A Change is a fault as an edit to the source.
 type Change struct {
-	// Sentence is empty if the source has nothing to add to that of the compiled code.
 	Sentence string
-	// Line and Column are those of its operator, if that is a better place than the line table's.
-	Line, Column int
-	// Diff is nil if the edit does not lie within one line.
+	// Diff is nil if the edit does not lie within one line, or may not compile.
 	Diff *mutation.Diff
+	// Place is where the words that change are written, which may be in the definition of a macro.
+	Place source.Position
+	// Expr is what changes.
+	Expr *Expr
+	// IsSettled is set if it gives a clause Value, and IsEndless if that makes the condition of a loop true.
+	IsSettled, Value, IsEndless bool
 }
 
-// replace returns the edit that puts a text in place of some words.
-func (s *Statement) replace(old span, text string) *mutation.Diff {
-	if old.start >= old.end || s.words[old.start].Line != s.words[old.end-1].Line || s.has(old, `""`) {
-		return nil
+// longestQuote is the most source text that a sentence quotes at once.
+const longestQuote = 56
+
+func quote(text string) string {
+	if len(text) > longestQuote || strings.Contains(text, "`") {
+		return "..."
 	}
-	first, last := s.words[old.start], s.words[old.end-1]
-	return &mutation.Diff{Line: first.Line, Column: first.Column, Length: last.Column + len(last.Text) - first.Column, Text: text}
+	return text
 }
 
-// behavesAs is a change that quotes both sides, if they are short.
-func (s *Statement) behavesAs(old span, shown, text string) Change {
-	change := Change{Diff: s.replace(old, text)}
-	if quoted := s.quote(old); quoted != "..." {
-		change.Sentence = fmt.Sprintf("`%s` behaves as `%s`", quoted, shown)
+// outermost returns the expression with its brackets.
+func (e *Expr) outermost() *source.Node {
+	node := e.Node
+	for node.Parent != nil && node.Parent.Kind == source.Group {
+		node = node.Parent
+	}
+	return node
+}
+
+// written returns the words of an expression. Where brackets of a macro's are all that is beside it, they are the macro's use.
+func (e *Expr) written(within *source.Frame) (source.Span, bool) {
+	span, ok := e.Body().Written(e.First, e.Last, within)
+	for node := e.Node.Parent; node != nil && node.Kind == source.Group; node = node.Parent {
+		if outer, isWritten := e.Body().Written(node.First, node.Last, within); isWritten && (!ok || span.IsWithin(outer.Frame)) {
+			span, ok = outer, true
+		}
+	}
+	return span, ok
+}
+
+// text spells an expression as it is written in a frame, with brackets if an operator that binds so tightly needs them.
+func (e *Expr) text(within *source.Frame, tightness int) (string, bool) {
+	span, ok := e.written(within)
+	if !ok {
+		return "...", false
+	}
+	isLoose := e.Kind == source.Binary && e.Body().Binding(e.Op) < tightness || (e.Kind == source.Choice || e.Kind == source.Assign) && tightness > 0
+	if isLoose && span.First != span.Last {
+		return "(" + span.Text() + ")", true
+	}
+	return span.Text(), true
+}
+
+// change puts a text in place of some words.
+func (e *Expr) change(span source.Span, text, sentence string) Change {
+	change := e.vaguely(span, sentence)
+	first, last := span.Words[span.First], span.Words[span.Last]
+	if first.Line == last.Line && !span.Guessed && last.Text != `""` {
+		change.Diff = &mutation.Diff{Line: first.Line, Column: first.Column, Length: last.Column + len(last.Text) - first.Column, Text: text}
+		if span.File != e.Body().File {
+			change.Diff.File = span.File
+		}
 	}
 	return change
 }
 
-// An Operation is an operator as the compiled code has it.
-type Operation struct {
-	From, To string
-	// Constant is its second operand, if Fixed.
-	Constant uint32
-	Fixed    bool
-	// Shared says that other statements use its result too.
-	Shared bool
+// vaguely is a change that has no diff.
+func (e *Expr) vaguely(span source.Span, sentence string) Change {
+	if span.Macro != "" {
+		sentence = fmt.Sprintf("in `%s`, %s", span.Macro, sentence)
+	}
+	return Change{Sentence: sentence, Place: span.Place(), Expr: e}
 }
 
-// OtherOperator finds the operator that an operation was compiled from, and changes it.
-func (s *Statement) OtherOperator(op Operation) Change {
-	at := s.only(func(i int) bool {
-		if s.is(i, "++", "--") {
-			return s.words[i].Text[:1] == op.From && op.Fixed && (op.Constant == 1 || i == s.at)
-		}
-		isOperator := s.is(i, op.From+"=") || s.is(i, op.From) && s.bindingAt(i) != 0
-		return isOperator && s.fits(i, op)
-	})
+// Change words a fault. It reports false if the words that would change are not written in one place.
+func (f Fault) Change() (Change, bool) {
+	switch e := f.Expr; f.Kind {
+	case OtherNumber:
+		return e.otherNumber(f.Number)
+	case Settled:
+		return e.Clause.Settle(f.Number != 0)
+	case MovedLimit:
+		return e.movedLimit(f.Number)
+	}
+	return f.otherOperator()
+}
+
+func behavesAs(old, text string) string {
+	return fmt.Sprintf("`%s` behaves as `%s`", old, text)
+}
+
+func (f Fault) otherOperator() (Change, bool) {
+	e, b := f.Expr, f.Expr.Body()
+	sign, ok := b.Written(e.At, e.At, nil)
+	if !ok {
+		return Change{}, false
+	}
+	operator, tightness := f.Operator, b.Binding(f.Operator)
+	left, hasLeft := e.Parts[0].text(sign.Frame, b.Binding(e.Op))
 	switch {
-	case at < 0:
-		return Change{}
-	case s.is(at, "++", "--"):
-		operand, isPrefix := s.stepped(at)
-		if text := op.To + op.To + s.text(operand); isPrefix {
-			return s.behavesAs(span{at, operand.end}, text, text)
+	case e.Kind == source.Unary:
+		left, _ = e.Parts[0].text(sign.Frame, math.MaxInt)
+		return e.change(sign, "", behavesAs(e.Op+quote(left), quote(left))), true
+	case e.Kind == source.Step && e.IsPrefix():
+		return e.change(sign, operator+operator, behavesAs(e.Op+quote(left), operator+operator+quote(left))), true
+	case e.Kind == source.Step:
+		left, _ = e.Parts[0].text(sign.Frame, math.MaxInt)
+		return e.change(sign, operator+operator, behavesAs(quote(left)+e.Op, quote(left)+operator+operator)), true
+	}
+	right, hasRight := e.Parts[1].text(sign.Frame, b.Binding(e.Op)+1)
+	if e.Kind == source.Assign {
+		right, _ = e.Parts[1].text(sign.Frame, 0)
+		operator += "="
+	}
+	old := strings.Join([]string{quote(left), e.Op, quote(right)}, " ")
+	if f.Kind != Reversed && (e.Kind == source.Assign || tightness == b.Binding(e.Op)) {
+		if sign.Last+1 < len(sign.Words) && sign.Words.Adjoins(sign.Last+1) && sign.Words.Is(sign.Last+1, "-", "+", "--", "++", "&", "*") {
+			return e.change(sign, operator+" ", behavesAs(old, quote(left)+" "+operator+" "+quote(right))), true
 		}
-		text := s.text(operand) + op.To + op.To
-		return s.behavesAs(span{operand.start, at + 1}, text, text)
+		return e.change(sign, operator, behavesAs(old, quote(left)+" "+operator+" "+quote(right))), true
 	}
-	left, right := s.operands(at)
-	whole, tightness := span{left.start, right.end}, binding[op.To]
-	if isKept := s.assigns(at) || whole.end == s.expression.end && s.keyword == ""; op.Shared && !isKept {
-		return Change{}
+	whole, isWhole := b.Written(e.First, e.Last, sign.Frame)
+	if !hasLeft || !hasRight || !isWhole {
+		return Change{}, false
 	}
-	if isCast := s.is(whole.start-1, "(") && s.is(whole.start-2, ")"); isCast && op.From == "-" && !op.Fixed {
-		return Change{} // most such are differences of pointers, which have no sum
-	}
-	if s.assigns(at) {
-		text := s.text(left) + " " + op.To + "= " + s.text(right)
-		return s.behavesAs(whole, text, text)
-	}
-	text := s.operandText(left, tightness) + " " + op.To + " " + s.operandText(right, tightness+1)
-	if isEnclosed := max(s.bindingAt(whole.start-1), s.bindingAt(whole.end)) <= 1; isEnclosed || tightness == binding[op.From] {
-		return s.behavesAs(whole, text, text)
-	}
-	return s.behavesAs(whole, text, "("+text+")")
+	return f.rewritten(whole, old), true
 }
 
-// fits reports whether an operator has a constant where an operation has, and the same if it shows.
-func (s *Statement) fits(operator int, op Operation) bool {
-	left, right := s.operands(operator)
-	if left.start == left.end || right.start == right.end || s.isFixed(left) && s.isFixed(right) {
-		return false
+// rewritten spells a binary operation anew.
+func (f Fault) rewritten(whole source.Span, old string) Change {
+	e, b := f.Expr, f.Expr.Body()
+	first, second, tightness := e.Parts[0], e.Parts[1], b.Binding(f.Operator)
+	if f.Kind == Reversed {
+		first, second = second, first
 	}
-	value, isNumber := s.number(s.bare(right))
-	switch {
-	case isNumber && operator == s.at && binding[op.From] == binding["+"] && value > 0:
-		return op.Fixed && op.Constant%uint32(value) == 0 // a pointer's step is scaled
-	case isNumber:
-		return op.Fixed && op.Constant == uint32(value)
+	left, _ := first.text(whole.Frame, tightness)
+	right, _ := second.text(whole.Frame, tightness+1)
+	text, shown := left+" "+f.Operator+" "+right, quote(left)+" "+f.Operator+" "+quote(right)
+	switch outer := e.Node.Parent; {
+	case e.Kind == source.Assign:
+		text, shown = right+" = "+text, quote(right)+" = "+shown
+	case outer != nil && outer.Kind == source.Binary && outer.Op != "," && tightness != b.Binding(e.Op):
+		text = "(" + text + ")"
 	}
-	return s.isFixed(right) || !op.Fixed || s.isFixed(left) && (op.From != "-" || operator == s.at)
-}
-
-// OtherConstant finds where a number is written, and changes it. Both are as a sentence has them.
-func (s *Statement) OtherConstant(from, to string) Change {
-	old, other := valueOf(from), valueOf(to)
-	signed := func(i int) span {
-		if s.is(i-1, "-") && !s.isBinary(i-1) {
-			return span{i - 1, i + 1}
-		}
-		return span{i, i + 1}
-	}
-	isIndex := func(i int) bool { return s.is(i-1, "[") && s.is(i+1, "]") }
-	if at := s.only(func(i int) bool { return s.hasValue(signed(i), old) && !isIndex(i) }); at >= 0 {
-		text := to
-		if _, isInteger := s.number(signed(at)); isInteger && other == math.Trunc(other) {
-			text = respell(s.text(signed(at)), int64(other))
-		} else if !strings.ContainsAny(text, ".e") {
-			text += ".0"
-		}
-		change := Change{Diff: s.replace(signed(at), text+suffixOf(s.words[at].Text))}
-		if _, isInteger := s.number(signed(at)); isInteger {
-			change.Sentence = isa.ConstantSentence(strings.TrimSuffix(s.text(signed(at)), suffixOf(s.words[at].Text)), text)
-		}
-		return change
-	}
-	if _, value := s.operands(s.at); s.assigns(s.at) && !s.is(s.at, "++", "--") && value.end > value.start+1 && s.isFixed(value) && !s.acts(value) {
-		return Change{Diff: s.replace(value, to)}
-	}
-	// A name stands for the number only if nothing else can.
-	at := s.only(func(i int) bool { return s.isConstant(i) && !isIndex(i) })
-	isAlone := at >= 0 && s.isCapitals(at) && !s.is(at+1, "(", "[", ".", "->") && !s.is(at-1, ".", "->", "~", "-")
-	if !isAlone || s.mayHideCode() && at != s.at || s.any(s.expression, s.isArithmetic) && !s.has(s.expression, "&", "|", "&=", "|=") || old == 0 && !s.is(at, "NULL") {
-		return Change{}
-	}
-	if s.is(at, "NULL") {
-		to = "(void *)" + to
-	}
-	return Change{Sentence: isa.ConstantSentence(fmt.Sprintf("`%s` (%s)", s.words[at].Text, from), to), Diff: s.replace(span{at, at + 1}, to)}
-}
-
-// OtherShift changes the amount of a shift, or the power of two that was compiled as one.
-func (s *Statement) OtherShift(from, to string) Change {
-	if !s.has(s.expression, "<<", ">>", "<<=", ">>=") {
-		from, to = fmt.Sprint(uint64(1)<<int(valueOf(from))), fmt.Sprint(uint64(1)<<int(valueOf(to)))
-	}
-	return s.OtherConstant(from, to)
-}
-
-func valueOf(text string) float64 {
-	if value, err := strconv.ParseInt(text, 0, 64); err == nil {
-		return float64(value)
-	}
-	value, _ := strconv.ParseFloat(text, 64)
-	return value
-}
-
-func (s *Statement) hasValue(of span, value float64) bool {
-	if number, ok := s.number(of); ok {
-		return value == math.Trunc(value) && uint32(number) == uint32(int64(value)) && number>>32 == number>>63
-	}
-	number, err := strconv.ParseFloat(strings.TrimRight(s.text(of), "fFlL"), 64)
-	return err == nil && !s.isName(of.end-1) && float32(number) == float32(value)
-}
-
-// suffixOf returns the letters that give a number its type.
-func suffixOf(number string) string {
-	letters := "uUlLfF"
-	if strings.HasPrefix(strings.ToLower(number), "0x") {
-		letters = "uUlL"
-	}
-	return number[len(strings.TrimRight(number, letters)):]
-}
-
-// WithoutAssignment leaves out the store of an assignment, and keeps all else that it does.
-func (s *Statement) WithoutAssignment() Change {
-	at := s.only(s.assigns)
-	if at < 0 || s.mayHideCode() && at != s.at {
-		return Change{}
-	}
-	target, value := s.operands(at)
-	whole, result := span{target.start, value.end}, "("+s.text(value)+")"
-	if s.is(at, "++", "--") {
-		target, _ = s.stepped(at)
-		whole, value, result = span{min(target.start, at), max(target.end, at+1)}, span{}, s.text(target)
-		if at == whole.start {
-			result = fmt.Sprintf("(%s %s 1)", result, s.words[at].Text[:1])
-		}
-	} else if !s.is(at, "=") {
-		result = fmt.Sprintf("(%s %s %s)", s.text(target), strings.TrimSuffix(s.words[at].Text, "="), result)
-	}
-	isDeclared := s.any(span{target.start + 1, target.end}, func(i int) bool { return s.isName(i) && s.isName(i-1) && s.words[target.start].Partner < i })
-	if !s.isWhole(target) || isDeclared {
-		return Change{}
-	}
-	change := Change{Sentence: fmt.Sprintf("the assignment to `%s` is left out", s.quote(target))}
-	switch {
-	case whole == s.expression && s.keyword == "":
-		change.Diff = s.replace(whole, s.effectsOf(target, value))
-	case !s.acts(target):
-		change.Diff = s.replace(whole, result)
+	change := e.change(whole, text, behavesAs(old, shown))
+	if e.Kind == source.Assign && second.Acts() {
+		change.Diff = nil
 	}
 	return change
 }
 
-// effectsOf spells what is left of a statement that only works out some expressions.
-func (s *Statement) effectsOf(parts ...span) string {
-	var kept []string
-	for _, part := range parts {
-		if s.acts(part) {
-			kept = append(kept, "(void)("+s.text(part)+")")
-		}
+func (e *Expr) movedLimit(step int64) (Change, bool) {
+	sign, ok := e.Body().Written(e.At, e.At, nil)
+	limit := e.limit()
+	span, isWritten := limit.written(sign.Frame)
+	if !ok || !isWritten || e.IsFloating() {
+		return Change{}, false
 	}
-	return strings.Join(kept, ", ")
+	moved, _ := limit.text(sign.Frame, e.Body().Binding("+"))
+	moved += map[int64]string{-1: " - 1", 1: " + 1"}[step]
+	if limit.isPlainNumber(span) {
+		moved = limit.spell(span, limit.Number+step)
+	}
+	left, _ := e.Parts[0].text(sign.Frame, e.Body().Binding(e.Op))
+	right, _ := e.Parts[1].text(sign.Frame, e.Body().Binding(e.Op))
+	old, shown := quote(left)+" "+e.Op+" "+quote(right), quote(left)+" "+e.Op+" "+quote(moved)
+	if limit == e.Parts[0] {
+		shown = quote(moved) + " " + e.Op + " " + quote(right)
+	}
+	return e.change(span, moved, behavesAs(old, shown)), true
 }
 
-// WithoutCall leaves out a call that is a statement by itself, and still works out its arguments.
-func (s *Statement) WithoutCall(name string) Change {
-	closing := s.expression.end - 1
-	if closing <= s.expression.start || !s.is(closing, ")") || s.keyword != "" {
-		return Change{}
-	}
-	opening := s.words[closing].Partner
-	callee := span{s.expression.start, opening}
-	isPlain := callee.start < callee.end && s.loosest(callee) > binding["*"] && !s.acts(span{callee.start, callee.end - 1})
-	if !isPlain || name != "" && !strings.HasSuffix(name, s.words[opening-1].Text) {
-		return Change{}
-	}
-	change := Change{Diff: s.replace(s.expression, s.effectsOf(span{opening + 1, closing}))}
-	if name == "" {
-		change.Sentence = fmt.Sprintf("the call through `%s` is left out", s.quote(callee))
-	}
-	return change
+// isPlainNumber reports whether a constant is written as one number, with any sign.
+func (e *Expr) isPlainNumber(span source.Span) bool {
+	last := span.Words[span.Last]
+	isNumber := !last.IsName() && !last.IsSign() || strings.HasSuffix(last.Text, "'")
+	return e.IsKnown && isNumber && (span.First == span.Last || span.First+1 == span.Last && span.Words.Is(span.First, "-"))
 }
 
-// settled is a condition that still does what it did, and then has one value.
-func (s *Statement) settled(condition span, value bool) *mutation.Diff {
-	digit := strconv.Itoa(slices.Index([]bool{false, true}, value))
-	if s.acts(condition) {
-		digit = fmt.Sprintf("(%s, %s)", s.text(condition), digit)
+// spell writes a number as the constant that it replaces is written.
+func (e *Expr) spell(span source.Span, number int64) string {
+	old := span.Words[span.Last].Text
+	switch isPlain := e.isPlainNumber(span); {
+	case old == "true" || old == "false":
+		return strconv.FormatBool(number != 0)
+	case isPlain && strings.HasSuffix(old, "'") && 0 <= number && number <= '~' && number != '`':
+		return old[:strings.IndexByte(old, '\'')] + strconv.QuoteRune(rune(number))
+	case isPlain && strings.HasPrefix(strings.ToLower(old), "0x") && number >= 0, number > 100_000 && !isPlain:
+		return fmt.Sprintf("%#x", number)
 	}
-	return s.replace(condition, digit)
+	return strconv.FormatInt(number, 10)
+}
+
+// suffix returns the letters that give a number the type of the constant that it replaces.
+func (e *Expr) suffix(span source.Span) string {
+	if number, _ := source.ParseNumber(span.Words[span.Last].Text, e.Body().IsRust); e.isPlainNumber(span) || e.Body().IsRust {
+		return number.Suffix
+	}
+	switch {
+	case e.Type == nil || isPointer(e.Type):
+	case e.Type.Is(objfile.TypeFloat):
+		return map[uint64]string{4: "f"}[e.Type.Size]
+	case e.Type.Is(objfile.TypeUnsigned):
+		return map[uint64]string{4: "u", 8: "ull"}[e.Type.Size]
+	case e.Type.Size == 8:
+		return "ll"
+	}
+	return ""
+}
+
+// withConstant puts a text in place of a constant. shown is that text without its type, and value the old value.
+func (e *Expr) withConstant(span source.Span, text, shown, value string) Change {
+	old := strings.TrimSuffix(span.Text(), e.suffix(span))
+	if !e.isPlainNumber(span) && span.Text() != "true" && span.Text() != "false" {
+		old = fmt.Sprintf("`%s` (%s)", quote(span.Text()), value)
+	}
+	if text[0] == '-' && span.First > 0 && span.Words.Is(span.First-1, "-") {
+		text = "(" + text + ")"
+	}
+	return e.change(span, text, isa.ConstantSentence(old, shown))
+}
+
+// OtherNumber is the fault of a constant whose value the code shows, where the source does not.
+func (e *Expr) OtherNumber(old, number int64) (Change, bool) {
+	known := *e
+	known.Number = old
+	change, ok := known.otherNumber(number)
+	change.Expr = e
+	return change, ok
+}
+
+func (e *Expr) otherNumber(number int64) (Change, bool) {
+	span, ok := e.written(nil)
+	if !ok {
+		return Change{}, false
+	}
+	if e.Is(source.Unary, "~") && e.Parts[0].IsKnown && number == e.Parts[0].Number {
+		return Fault{Expr: e, Kind: Dropped}.otherOperator()
+	}
+	shown, value := e.spell(span, number), e.spell(source.Span{Frame: &source.Frame{Words: source.Words{{Text: "x"}}}}, e.Number)
+	text, wanted := shown+e.suffix(span), e.wantedType()
+	isPointer := wanted.Is(objfile.TypePointer) || slices.Contains([]string{"NULL", "nullptr"}, span.Text())
+	isNamed := !e.isPlainNumber(span) && shown != "true" && shown != "false"
+	if isPointer {
+		text = "(void *)" + text
+	}
+	change := e.withConstant(span, text, shown, value)
+	// Only C lets a number stand for any pointer or enumerator.
+	if !e.Body().isC() && (isPointer || isNamed && e.Has(func(part *Expr) bool { return part.Kind == source.Name }) && e.isHandedOn()) {
+		change.Diff = nil
+	}
+	return change, true
+}
+
+// OtherFloat changes a floating-point constant, or a whole number that is taken for one.
+func (e *Expr) OtherFloat(value float64, size int) (Change, bool) {
+	span, ok := e.written(nil)
+	if !ok || math.IsInf(value, 0) || math.IsNaN(value) {
+		return Change{}, false
+	}
+	shown := strconv.FormatFloat(value, 'g', -1, 8*size)
+	text := shown
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	if e.Type.Is(objfile.TypeFloat) {
+		text += e.suffix(span)
+	}
+	return e.withConstant(span, text, shown, strconv.FormatFloat(e.AsFloat(), 'g', -1, 8*size)), true
+}
+
+func (b *Body) isC() bool { return b.Subprogram.Home().IsC() }
+
+func (e *Expr) isHandedOn() bool {
+	consumer, _ := e.Consumer()
+	return consumer == nil || consumer.Operator() == "" || consumer.Compares()
+}
+
+// wantedType returns that to which a constant is converted, if an assignment or a return shows it.
+func (e *Expr) wantedType() *objfile.Type {
+	switch consumer, _ := e.Consumer(); {
+	case e.Type.Is(objfile.TypePointer):
+	case consumer == nil && e.Statement.Role == source.Returns:
+		return e.Body().Subprogram.Result()
+	case consumer != nil && consumer.Assigns() && consumer.Operator() == "":
+		return consumer.Type
+	}
+	return e.Type
 }

@@ -40,6 +40,9 @@ func Mutant(w io.Writer, r *report.Report, mutant *report.Mutant, options Option
 	p.copies(mutant)
 	p.source(mutant.Source)
 	if before, after, ok := mutant.ChangedLine(p.lineOf); ok {
+		if mutant.Diff.File != "" {
+			p.line("\n  In %s:", safe(options.Path(mutant.Diff.File)))
+		}
 		p.line("\n  - %5d  %s\n  + %5d  %s", mutant.Diff.Line, compact(before), mutant.Diff.Line, compact(after))
 	}
 	for _, edit := range mutant.Shown() {

@@ -39,6 +39,7 @@ type file struct {
 	Path     string `json:"path"`
 	Language string `json:"language"`
 	Text     string `json:"text"`
+	Removed  []int  `json:"removed,omitempty"`
 }
 
 type function struct {
@@ -96,7 +97,7 @@ func pack(r *report.Report, view report.View) *data {
 	}
 	for i, source := range r.Files {
 		p.fileIndex[source.Path] = uint32(i)
-		p.Files = append(p.Files, file{view.Path(source.Path), report.Language(source.Path), source.Text})
+		p.Files = append(p.Files, file{view.Path(source.Path), report.Language(source.Path), source.Text, source.Removed})
 	}
 	for i, qualifier := range r.Qualifiers() {
 		if p.addFunction(&r.Functions[i]); qualifier == r.Functions[i].Object {
@@ -162,25 +163,38 @@ func (p *packer) addFunction(from *report.Function) {
 
 func (p *packer) addMutants(r *report.Report, view report.View) {
 	p.Mutants = newTable("$id $name owner file line column $status $survival $outcome $sentence $original $changed isNew forced group @reachedBy @kills editCount $remedy $newTest $testFile", len(r.Mutants))
-	p.Edits = newTable("$class $mutator address $before $after patchable", len(r.Mutants))
+	p.Edits = newTable("$class $mutator address $before $after patchable $place", len(r.Mutants))
 	killsOf, lineOf := r.KillFinder(), r.LineFinder()
 	for group, copies := range r.GroupCopies() {
 		for _, m := range copies {
 			source, line := p.place(m.Source.File, m.Source.Line)
 			original, changed, _ := m.ChangedLine(lineOf)
+			editCount := p.addEdits(r, m)
 			solution := cmp.Or(m.Solution, &report.Solution{})
 			p.Strings = append(p.Strings, m.ID) // unique, so not worth an entry in the index
 			p.Mutants.add(uint32(len(p.Strings)-1), p.text(m.Name), uint32(m.FunctionIndex), source, uint32(line), uint32(m.Source.Column),
 				p.text(string(m.Status)), p.text(string(m.Survival)), p.text(m.Outcome()), p.text(m.Sentence),
 				p.text(strings.TrimSpace(original)), p.text(strings.TrimSpace(changed)), flag(m.New), flag(m.ForcesDecision()),
-				uint32(group), p.reaches(m.ReachedBy), p.reaches(killsOf(m)), uint32(len(m.Shown())),
+				uint32(group), p.reaches(m.ReachedBy), p.reaches(killsOf(m)), uint32(editCount),
 				p.text(m.Remedy(view)), p.text(solution.Code), p.text(solution.File))
-			for _, edit := range m.Shown() {
-				p.Edits.add(p.text(string(edit.Class)), p.text(edit.Mutator), uint32(edit.Address),
-					p.text(edit.BeforeText), p.text(edit.AfterText), flag(m.Patchable()))
-			}
 		}
 	}
+}
+
+// addEdits returns how many a mutant's copies have. Those of all but the first say where they are.
+func (p *packer) addEdits(r *report.Report, m *report.Mutant) (count int) {
+	for i, single := range m.Apart() {
+		for _, edit := range single.Edits {
+			var place string
+			if i > 0 {
+				place = fmt.Sprintf("%s, %s (%s)", r.Offset(single, edit.Address), edit.Object, single.ID)
+			}
+			p.Edits.add(p.text(string(edit.Class)), p.text(edit.Mutator), uint32(edit.Address),
+				p.text(edit.BeforeText), p.text(edit.AfterText), flag(m.Patchable()), p.text(place))
+		}
+		count += len(single.Edits)
+	}
+	return count
 }
 
 func flag(set bool) uint32 {

@@ -7,11 +7,11 @@
  */
 /** @typedef {{columns: string, cells: number[]}} Table */
 /** @typedef {{test: number, case?: number}} Reach */
-/** @typedef {{path: string, language: string, text: string, lines?: string[], tokens?: Token[][]}} SourceFile */
+/** @typedef {{path: string, language: string, text: string, removed?: number[], lines?: string[], tokens?: Token[][]}} SourceFile */
 /** @typedef {{file: number, line: number}} Place a line of 0 means that there is no source */
 /** @typedef {Place & {address: number, text: string, reachedBy: Reach[]}} Instruction */
 /** @typedef {{start: string, end: string, successors?: {to: string, kind: string}[]}} Block */
-/** @typedef {{class: string, mutator: string, address: number, before: string, after: string, patchable: number}} Edit */
+/** @typedef {{class: string, mutator: string, address: number, before: string, after: string, patchable: number, place: string}} Edit one of a further copy has a place */
 /**
  * @typedef {Place & {index: number, name: string, version: string, object: string, address: number, summary: Summary, code: Table,
  *   blocks: Block[] | null, mutants: Mutant[]}} Routine a function of the program
@@ -20,7 +20,7 @@
  * @typedef {Place & {id: string, name: string, owner: number, column: number, status: Status, survival: string,
  *   outcome: string, sentence: string, original: string, changed: string,
  *   isNew: number, forced: number, group: number, reachedBy: Reach[], kills: Reach[],
- *   remedy: string, newTest: string, testFile: string, editCount: number, edits: Edit[], address: number, searchText?: string}} Mutant
+ *   remedy: string, newTest: string, testFile: string, editCount: number, edits: Edit[], copiedEdits: Edit[], address: number, searchText?: string}} Mutant
  */
 /** @typedef {{cases: number, instruction_coverage: number, mutation_coverage: number, score: number}} Point */
 /** @typedef {{test?: string, cases: number, points: Point[]}} Curve */
@@ -103,7 +103,9 @@ class Campaign {
     const mutants = this.rows(data.mutants);
     let taken = 0;
     for (const mutant of mutants) {
-      mutant.edits = edits.slice(taken, taken += mutant.editCount);
+      const own = edits.slice(taken, taken += mutant.editCount);
+      mutant.edits = own.filter(edit => !edit.place);
+      mutant.copiedEdits = own.filter(edit => edit.place);
       mutant.address = mutant.edits[0].address;
       this.functions[mutant.owner].mutants.push(mutant);
     }

@@ -28,6 +28,8 @@ function inspect(campaign, mutant, view) {
         ['Name', mutant.name],
         ['Place', mutant.line > 0 && campaign.fullPlace(mutant)],
         ['Mutator', mutant.edits.map(edit => el('p', '', el('code', '', `${edit.class} ${edit.mutator}`), el('span', 'muted', ` at ${hex(edit.address)}`)))],
+        ['Also at', mutant.copiedEdits.length > 0 && mutant.copiedEdits.map(edit =>
+          el('p', 'wrap', el('span', 'muted', `${edit.place}: `), el('code', '', `${edit.before}  →  ${edit.after}`)))],
         ['Reached by', reachedBy.length > 6 ? el('details', '', el('summary', '', count(reachedBy.length, 'test')), reachedBy.join(', ')) : reachedBy.join(', ')],
       ])),
     commandsFor(campaign, mutant),

@@ -110,7 +110,7 @@ function listing(campaign, routine) {
   return {
     elements,
     select(mutant) {
-      const rows = mutant ? [source.rows.get(lineKey(mutant)), ...mutant.edits.map(edit => disassembly.rows.get(edit.address))] : [];
+      const rows = mutant ? [source.rows.get(lineKey(mutant)), ...[...mutant.edits, ...mutant.copiedEdits.filter(edit => edit.place.includes(routine.object))].map(edit => disassembly.rows.get(edit.address))] : [];
       mark('related', mutant?.line ? rowsOfLine(lineKey(mutant)) : []);
       mark('selected', rows);
       rows.slice(0, 2).forEach(reveal);
@@ -133,6 +133,9 @@ function sourcePane(campaign, routine, code) {
   const body = files.flatMap(([file, lines], fileNumber) => lines.flatMap((line, index) => {
     const key = lineKey({file, line});
     const row = codeRow(mutants.get(key) ?? [], instructions.get(key) ?? [], String(line), sourceLine(campaign.data.files[file], line));
+    if (campaign.data.files[file].removed?.includes(line)) {
+      row.lastElementChild?.append(el('span', {class: 'muted', title: 'The optimiser has left no code of this statement, so it has no mutant'}, 'optimised away'));
+    }
     row.dataset.line = key;
     rows.set(key, row);
     if (index === 0 && fileNumber > 0) return [el('h3', 'code-break', clipped(`Inlined from ${campaign.data.files[file].path}`)), row];

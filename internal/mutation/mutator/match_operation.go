@@ -1,0 +1,347 @@
+package mutator
+
+import (
+	"slices"
+
+	"goldrun/internal/ir"
+	"goldrun/internal/ir/term"
+	"goldrun/internal/isa"
+	"goldrun/internal/mutation/mutator/written"
+	"goldrun/internal/objfile"
+	"goldrun/internal/program"
+	"goldrun/internal/source"
+)
+
+// This file finds the fault of an expression that a changed instruction is: the expression has the print of the
+// code as it was, and with the fault it has that of the code as it is changed.
+
+// mostLeaves bounds the values that an expression may be made of, to be matched.
+const mostLeaves = 6
+
+// An operation is the result of an instruction, before and after a change to it or to one that feeds it.
+type operation struct {
+	changed, in   *program.Instruction
+	edits         []isa.Class
+	before, after print
+	// operands and constants are what it is made of, and hints the constants of its changed form.
+	operands, constants []print
+	hints               []uint32
+}
+
+// An operationMatch is a fault that an operation may be.
+type operationMatch struct {
+	fault written.Fault
+	whole *written.Expr
+	// old is the value of a constant that only the code shows.
+	old   int64
+	score int
+}
+
+// resultSlot returns the register that an instruction computes, or a call of the floating-point library.
+func (f *origins) resultSlot(in *program.Instruction) ir.Slot {
+	if in.Role == program.RoleCall {
+		if _, isSoft := f.softCause(in, f.CalleeOf(in)); isSoft {
+			return f.Convention().Results[0]
+		}
+		return program.NoSlot
+	}
+	if in.Role != program.RolePlain || in.Accesses() {
+		return program.NoSlot
+	}
+	return f.destination(in)
+}
+
+// faultOfOperation looks at the result of an instruction, and then at those of the few that only carry it on.
+func (f *origins) faultOfOperation(in *program.Instruction, v *variant) (written.Change, bool) {
+	const longestChain = 4
+	for at, count := in, 0; count < longestChain && f.resultSlot(at) != program.NoSlot; count++ {
+		slot := f.resultSlot(at)
+		if !f.isCopy(at) || at == in {
+			best, isTied := f.matchOperation(f.operationOf(in, at, f.variantOf(nil).result(at, slot), v.result(at, slot), v))
+			if isTied || best.whole != nil {
+				return f.wordOperation(best, at, isTied)
+			}
+		}
+		users := f.Values().Users(f.Values().Out(at, slot))
+		if len(users) != 1 {
+			break
+		}
+		at = users[0]
+	}
+	return written.Change{}, false
+}
+
+func (f *origins) wordOperation(best operationMatch, at *program.Instruction, isTied bool) (written.Change, bool) {
+	switch {
+	case isTied || !f.servesOnly(at, best.whole):
+		return written.Change{}, false
+	case best.fault.Kind == written.OtherNumber && !best.fault.Expr.IsKnown:
+		return best.fault.Expr.OtherNumber(best.old, best.fault.Number)
+	}
+	return best.fault.Change()
+}
+
+func (f *origins) operationOf(changed, in *program.Instruction, before, after term.Term, v *variant) *operation {
+	const mostParts = 12
+	op := &operation{changed: changed, in: in, before: f.printOf(before), after: f.printOf(after)}
+	for _, change := range v.edits {
+		op.edits = append(op.edits, change.Class)
+	}
+	for _, source := range appendNew([]*program.Instruction{changed}, in) {
+		for slot := range source.Reads.Intersect(f.Convention().General.Union(f.Convention().Float)).All() {
+			if own := f.printIn(source, slot); !own.isConstant() {
+				op.operands = appendNew(op.operands, own)
+			}
+		}
+	}
+	for _, part := range f.partsOf(before, mostParts)[1:] {
+		if own := f.printOf(part); own.isConstant() {
+			op.constants = appendNew(op.constants, own, constantPrint(-own[0]), constantPrint(^own[0]))
+		} else if len(op.operands) < mostParts {
+			op.operands = appendNew(op.operands, own)
+		}
+	}
+	for _, part := range f.partsOf(after, mostParts) {
+		if number, isConstant := f.Terms.Constant(part); isConstant {
+			op.hints = append(op.hints, uint32(number))
+		}
+	}
+	return op
+}
+
+func (f *origins) matchOperation(op *operation) (best operationMatch, isTied bool) {
+	if op.before == op.after || op.before.isConstant() {
+		return best, false
+	}
+	try := func(statements []*written.Statement, isOwn bool) {
+		for _, s := range statements {
+			for _, e := range s.Exprs {
+				if e.Operator() == "" {
+					continue
+				}
+				for _, match := range f.matchesOf(op, e, isOwn) {
+					if match.score > best.score {
+						best, isTied = match, false
+					} else if match.score == best.score && match.fault != best.fault {
+						takesSecond, isSettled := f.breakTie(best.fault.Expr, match.fault.Expr, op.changed)
+						if isTied = isTied || !isSettled; takesSecond {
+							best = match
+						}
+					}
+				}
+			}
+		}
+	}
+	own := f.statementsOf(op.changed, op.in)
+	if try(own, true); f.optimised() && best.score < scoreNamed {
+		near := appendNew(f.statementsNear(op.in, 1), f.statementsOf(f.users(op.in)...)...)
+		try(slices.DeleteFunc(near, func(s *written.Statement) bool { return slices.Contains(own, s) }), false)
+	}
+	if best.whole != nil {
+		f.claimed[best.fault.Expr] = op.changed
+	}
+	return best, isTied
+}
+
+// goesWhereWritten reports whether a result is compared, passed or stored, and its expression is too.
+func (f *origins) goesWhereWritten(in *program.Instruction, e *written.Expr) bool {
+	consumer, _ := e.Consumer()
+	return consumer != nil && in.Role == program.RolePlain && slices.ContainsFunc(f.Values().UsersPastCopies(in), func(user *program.Instruction) bool {
+		compares := f.OnlyCompares(user) || f.Meaning(user).TestsItself()
+		return compares && consumer.Compares() || user.Calls() && consumer.Kind == source.Call || user.Stored > 0 && consumer.Assigns()
+	})
+}
+
+// leavesOf returns the different values that an expression is worked out from, down to a depth.
+func leavesOf(e *written.Expr, depth int, leaves []*written.Expr) []*written.Expr {
+	for _, part := range e.Parts {
+		switch {
+		case part.IsKnown:
+		case part.Kind == source.Cast && !part.IsFixed:
+			leaves = leavesOf(part, depth, leaves)
+		case depth > 1 && part.Operator() != "" && !part.Assigns():
+			leaves = leavesOf(part, depth-1, leaves)
+		case !slices.ContainsFunc(leaves, func(leaf *written.Expr) bool { return leaf.Shape == part.Shape }):
+			leaves = append(leaves, part)
+		}
+	}
+	return leaves
+}
+
+// matchesOf tries an expression with all its leaves as their variables' places show them. If that fails and
+// mayGuess is set, one or two may be any of the operation's operands.
+func (f *origins) matchesOf(op *operation, e *written.Expr, mayGuess bool) (matches []operationMatch) {
+	const fullDepth = 8
+	deep, shallow := leavesOf(e, fullDepth, nil), leavesOf(e, 1, nil)
+	for guesses := 0; guesses <= 2 && matches == nil && (mayGuess || guesses == 0); guesses++ {
+		for i, leaves := range [][]*written.Expr{deep, shallow} {
+			if len(leaves) > mostLeaves || guesses > 0 && len(leaves) > 3 || i > 0 && (matches != nil || slices.Equal(deep, shallow)) {
+				continue
+			}
+			search := operationSearch{origins: f, op: op, whole: e, leaves: leaves, prints: make([]print, len(leaves)), mask: significantBits(e)}
+			if search.score = scoreNamed - 4*guesses; mayGuess {
+				search.score += 2
+			}
+			search.choose(0, guesses)
+			matches = search.matches
+		}
+	}
+	return matches
+}
+
+// significantBits returns those of an expression's value that are kept.
+func significantBits(e *written.Expr) uint32 {
+	size := uint64(4)
+	for ; e != nil && (e.Operator() != "" || e.Kind == source.Cast || e.Assigns()); e = e.Outer {
+		if e.Type.Is(objfile.TypeSigned, objfile.TypeUnsigned) {
+			size = min(size, e.Type.Size)
+		}
+	}
+	return uint32(1<<(8*max(size, 1)) - 1)
+}
+
+type operationSearch struct {
+	*origins
+	op      *operation
+	whole   *written.Expr
+	leaves  []*written.Expr
+	prints  []print
+	mask    uint32
+	score   int
+	matches []operationMatch
+}
+
+// choose gives a print to each leaf from one on, and guesses that of just so many.
+func (s *operationSearch) choose(next, guesses int) {
+	if next == len(s.leaves) {
+		if guesses == 0 && s.gives(written.Fault{}, s.op.before) {
+			s.findFault()
+		}
+		return
+	}
+	leaf := s.leaves[next]
+	named := s.printsOf(leaf, s.op.in)
+	if leaf.IsFixed {
+		named = s.op.constants
+	}
+	for _, s.prints[next] = range named {
+		s.choose(next+1, guesses)
+	}
+	if guesses == 0 || leaf.IsFixed {
+		return
+	}
+	for _, guess := range s.op.operands {
+		if s.prints[next] = guess; !slices.Contains(named, guess) {
+			s.choose(next+1, guesses-1)
+		}
+	}
+}
+
+func (s *operationSearch) gives(fault written.Fault, wanted print) bool {
+	var numbers [mostLeaves]uint32
+	trial := written.Trial{Leaves: s.leaves, Numbers: numbers[:], Fault: fault}
+	for lane := range wanted {
+		for i := range s.leaves {
+			numbers[i] = s.prints[i][lane]
+		}
+		if (uint32(trial.Assigned(s.whole))^wanted[lane])&s.mask != 0 || trial.Failed {
+			return false
+		}
+	}
+	return true
+}
+
+// findFault takes the first that fits. Any other that does is the same fault in other words.
+func (s *operationSearch) findFault() {
+	var operators, numbers []operationMatch
+	var visit func(e *written.Expr)
+	visit = func(e *written.Expr) {
+		leaf := slices.IndexFunc(s.leaves, func(leaf *written.Expr) bool { return leaf.Shape == e.Shape })
+		switch old := e.Number; {
+		case e.IsFixed && !e.Outer.IsFloating():
+			if leaf >= 0 {
+				old = int64(int32(s.prints[leaf][0]))
+			}
+			for _, fault := range numberFaults(e, old, append(s.solved(e), s.op.hints...)) {
+				numbers = append(numbers, operationMatch{fault: fault, old: old})
+			}
+		case leaf < 0 && !e.IsFixed:
+			for _, fault := range e.OperatorFaults() {
+				operators = append(operators, operationMatch{fault: fault})
+			}
+			for _, part := range e.Parts {
+				visit(part)
+			}
+		}
+	}
+	visit(s.whole)
+	// One instruction has only half of an operation on two words.
+	if s.op.edits[0] != isa.Operator && s.op.edits[0] != isa.Condition && !s.op.changed.Calls() || s.isWide(s.whole.Type) && len(s.op.edits) == 1 {
+		operators = nil
+	}
+	for _, match := range append(operators, numbers...) {
+		if !s.gives(match.fault, s.op.after) {
+			continue
+		}
+		at := s.siteOf(s.op.changed).Position
+		match.whole, match.score = s.whole, s.score+int(ir.Truth(match.fault.Expr.IsAt(at) || match.fault.Expr.IsFixed && match.fault.Expr.Outer.IsAt(at)))
+		match.score += int(ir.Truth(s.goesWhereWritten(s.op.in, s.whole)))
+		s.matches = append(s.matches, match)
+		return
+	}
+}
+
+// solved returns the value that a constant must have to give the changed result, if the expression is linear in it.
+func (s *operationSearch) solved(constant *written.Expr) []uint32 {
+	atZero, _ := tried(s.whole, s.leaves, s.prints, written.Fault{Expr: constant, Kind: written.OtherNumber})
+	atOne, _ := tried(s.whole, s.leaves, s.prints, written.Fault{Expr: constant, Kind: written.OtherNumber, Number: 1})
+	for lane := range atZero {
+		if slope := atOne[lane] - atZero[lane]; slope&1 != 0 {
+			return []uint32{(s.op.after[lane] - atZero[lane]) * inverseOf(slope)}
+		}
+	}
+	return nil
+}
+
+// numberFaults returns other values for a constant: those that mutants give one, and what the code's constants suggest.
+func numberFaults(constant *written.Expr, old int64, hints []uint32) (faults []written.Fault) {
+	numbers := []int64{old + 1, old - 1, old & (old - 1), old * 2, old / 2, ^old, old &^ 1, old &^ (^old & (old + 1) << 1)}
+	for _, hint := range hints {
+		numbers = append(numbers, old+int64(int32(hint-uint32(old))))
+	}
+	for _, number := range numbers {
+		fault := written.Fault{Expr: constant, Kind: written.OtherNumber, Number: number}
+		if constant.Type != nil && constant.Type.Size >= 4 {
+			fault.Number = written.Convert(number, constant.Type)
+		}
+		if fault.Number != old {
+			faults = appendNew(faults, fault)
+		}
+	}
+	return faults
+}
+
+// servesOnly reports whether all that use an instruction's result have it from an expression. An optimiser
+// works out once what several statements have in common.
+func (f *origins) servesOnly(in *program.Instruction, e *written.Expr) bool {
+	consumer, _ := e.Consumer()
+	if !f.optimised() || e.Assigns() || consumer != nil && consumer.Assigns() && consumer.Operator() == "" {
+		return true
+	}
+	isHandedOn := consumer == nil || consumer.Kind == source.Call
+	return !slices.ContainsFunc(f.Values().UsersPastCopies(in), func(user *program.Instruction) bool {
+		site := f.siteOf(user)
+		isUnplaced := len(site.statements) == 0 || isHandedOn && site.body != e.Body()
+		return !isUnplaced && !f.isIn(user, e.Statement) && !f.continues(user, e)
+	})
+}
+
+// continues reports whether an instruction is in a statement that uses the variable which an expression goes into.
+func (f *origins) continues(user *program.Instruction, e *written.Expr) bool {
+	for ; e != nil && !e.Assigns(); e = e.Outer {
+	}
+	usesTarget := func(s *written.Statement) bool {
+		return s.Has(func(other *written.Expr) bool { return other.Shape == e.Parts[0].Shape })
+	}
+	return e != nil && slices.ContainsFunc(f.siteOf(user).statements, usesTarget)
+}

@@ -1,0 +1,211 @@
+package mutator
+
+import (
+	"slices"
+	"strings"
+
+	"goldrun/internal/ir"
+	"goldrun/internal/ir/term"
+	"goldrun/internal/isa"
+	"goldrun/internal/mutation"
+	"goldrun/internal/mutation/mutator/written"
+	"goldrun/internal/objfile"
+	"goldrun/internal/program"
+	"goldrun/internal/source"
+)
+
+// A mutant that is no sure fault of the source may stand in for one: its statement has something of its kind for
+// which no mutant is sure. Any other changes only what the compiler has added, or repeats a fault that is there.
+
+// standsFor returns what in the source a mutant may be a fault of. isUnknown says that the source cannot tell.
+func (g *generator) standsFor(m *mutation.Mutant) (exprs []*written.Expr, isUnknown bool) {
+	in := g.At(g.Owner(m.Edits[0].Address))
+	if in == nil || g.siteOf(in).body == nil {
+		return nil, !isOutlined(g.function().Symbol)
+	}
+	if t := g.testFor(in, m); t != nil {
+		return g.clausesFor(t, m)
+	}
+	mayHide := slices.ContainsFunc(g.siteOf(in).statements, func(s *written.Statement) bool { return s.MayHide })
+	switch c, isConstant := g.constantMadeBy(in, g.variantOf(m.Edits)); {
+	case in.Calls() && leavesOut(m):
+		return nil, g.siteOf(in).Line == 0 || len(g.siteOf(in).statements) > 0 && !g.isAtBrace(in)
+	case in.Stored > 0:
+		assignsLocal := slices.ContainsFunc(g.exprsAt(in), func(e *written.Expr) bool {
+			return e.Assigns() && e.Parts[0].IsLocal() && e.IsAt(g.siteOf(in).Position)
+		})
+		return nil, g.assignmentsOf(in) == nil && !assignsLocal && (len(g.siteOf(in).statements) > 0 || g.optimised() && !g.isAtBrace(in))
+	case isConstant:
+		line := g.siteOf(in).Line
+		isItsLine := uint64(line) <= c.old && c.old <= uint64(line)+4
+		return g.constantsFor(c), mayHide && !isItsLine
+	}
+	return g.open(g.exprsAt(in), func(e *written.Expr) bool { return g.mayBeCompiledAs(e, in, m.Edits[0].Class) }), mayHide
+}
+
+func (f *origins) isAtBrace(in *program.Instruction) bool {
+	site := f.siteOf(in)
+	first, end := site.body.TokensAt(site.Position)
+	return site.Line != 0 && end == first+1 && (site.body.Tokens[first].Text == "{" || site.body.Tokens[first].Text == "}")
+}
+
+// open returns those of some expressions that pass a test, and have no sure mutant.
+func (g *generator) open(exprs []*written.Expr, fits func(*written.Expr) bool) []*written.Expr {
+	return slices.DeleteFunc(exprs, func(e *written.Expr) bool { return !fits(e) || g.covered[e.Place()] })
+}
+
+// testFor returns the test that a mutant forces, or whose boundary it moves, or nil.
+func (f *conditions) testFor(in *program.Instruction, m *mutation.Mutant) *test {
+	switch tests := f.comparedFor[in]; {
+	case m.Edits[0].Class == isa.Condition && in.Governs > 0:
+		return f.testOf[f.At(in.End())]
+	case f.testOf[in] != nil && (m.Decision != "" || in.Role == program.RoleJump || m.Edits[0].Class == isa.Condition && !in.Accesses() && !in.Calls()):
+		return f.testOf[in]
+	case len(tests) > 0 && f.Form(in).Constant.Role == isa.Limit:
+		return tests[0]
+	}
+	return nil
+}
+
+func (g *generator) clausesFor(t *test, m *mutation.Mutant) (exprs []*written.Expr, isUnknown bool) {
+	first := &m.Edits[0]
+	movesBoundary := m.Decision == "" && (first.Class != isa.Condition || g.Editor.Form(&first.Replacement[0]).Cond < isa.Always && !leavesOut(m))
+	statements := g.statementsOf(t.comparer, t.last())
+	if t.clause != nil {
+		statements = []*written.Statement{t.clause.Statement()}
+	} else if g.optimised() && (t.last().Role == program.RolePlain || g.siteOf(t.comparer).Line == 0) {
+		// An optimiser makes a branch into conditional instructions, which have the position of what they do.
+		for _, s := range g.statementsOf(t.code...) {
+			if s.Parent != nil && s.Parent.Role == source.Decides {
+				statements = appendNew(statements, s.Parent)
+			}
+		}
+	}
+	for _, s := range statements {
+		isUnknown = isUnknown || t.clause == nil && (s.MayHide || isSwitch(s) && !g.switched[s] && !movesBoundary && g.Form(t.last()).Cond.Is(ir.Equal, ir.NotEqual))
+		for _, whole := range s.Conditions {
+			for _, atom := range whole.Atoms() {
+				isOpen := !g.isSettled[atom.Tested.Place()]
+				if movesBoundary {
+					isOpen = atom.Tested.Orders() && !g.bounded[atom.Tested.Place()] && !atom.Clamps()
+				}
+				if isOpen && !atom.Tested.IsFixed && (t.clause == nil || t.clause.Contains(atom)) {
+					exprs = append(exprs, atom.Tested)
+				}
+			}
+		}
+	}
+	return exprs, isUnknown
+}
+
+// constantsFor returns those of a register's value that its statements, or those of its users, have.
+func (g *generator) constantsFor(c madeConstant) []*written.Expr {
+	exprs := g.exprsAt(append([]*program.Instruction{c.first, c.last}, c.users...)...)
+	if c.isJoined {
+		for _, s := range g.statementsNear(c.last, 1) {
+			exprs = appendNew(exprs, s.Exprs...)
+		}
+	}
+	return g.open(exprs, func(e *written.Expr) bool {
+		if !e.IsConstant() || e.Outer != nil && e.Outer.Kind == source.Index {
+			return false
+		}
+		if !e.IsKnown {
+			return true
+		}
+		if e.Outer != nil && e.Outer.Compares() && e.Number == 0 {
+			return false
+		}
+		_, _, isFloat := otherFloat(e, c)
+		isLimit := e.Outer != nil && e.Outer.Orders() && uint32(e.Number)-uint32(c.old)+1 <= 2
+		return isFloat || isLimit && !g.bounded[e.Outer.Place()] || !isLimit && (uint32(e.Number) == uint32(c.old) || c.old != 0 && uint64(e.Number)>>32 == c.old)
+	})
+}
+
+// mayBeCompiledAs reports whether a compiler may make an instruction of an operator, or of a constant beside one.
+func (f *origins) mayBeCompiledAs(e *written.Expr, in *program.Instruction, class isa.Class) bool {
+	meaning, operator := f.Meaning(in), e.Operator()
+	if f.isOnLanes(in) {
+		return operator != "" || e.Kind == source.Choice || class == isa.Operand && e.IsConstant()
+	}
+	if class == isa.Operand && !in.Calls() {
+		if !e.IsConstant() || e.Outer == nil || e.Outer.Operator() == "" {
+			return false
+		}
+		operator = e.Outer.Operator()
+		if role := f.Form(in).Constant; role.Role == isa.Addend && e.IsKnown && (operator == "+" || operator == "-") {
+			return int64(role.Value) == max(e.Number, -e.Number)*written.Stride(e.Outer.Type)
+		}
+	} else if e.OperatorFaults() == nil && !e.Orders() {
+		return false
+	}
+	has := func(kinds ...ir.Kind) bool {
+		return slices.ContainsFunc(kinds, func(kind ir.Kind) bool { return meaning.Has(meaning.Result, kind) })
+	}
+	switch isFloating := f.IsFloating(in) || in.Calls(); {
+	case isFloating:
+		return e.IsFloating() || e.Type == nil || in.Calls() && e.Orders()
+	case operator == "":
+		return false
+	case e.Type.Is(objfile.TypeFloat):
+		return operator == "-" && e.Kind == source.Unary && has(ir.Xor, ir.Add)
+	case operator == "+" || operator == "-":
+		return has(ir.Add, ir.Sub) && f.fitsOperands(e, in, class)
+	case operator == "*":
+		return has(ir.Mul, ir.Shl)
+	case operator == "/":
+		return has(ir.DivS, ir.DivU, ir.Shr, ir.Sar)
+	case operator == "%":
+		return has(ir.And, ir.Sub, ir.Mul)
+	case operator == "<<" || operator == ">>":
+		return meaning.Is(ir.Shl) || meaning.Is(ir.Shr) || meaning.Is(ir.Sar) || meaning.Is(ir.Select) || class == isa.Operand && has(ir.Shl, ir.Shr, ir.Sar)
+	}
+	return has(ir.And, ir.Or, ir.Xor)
+}
+
+// fitsOperands reports whether a sum has a constant where an instruction has.
+func (f *origins) fitsOperands(e *written.Expr, in *program.Instruction, class isa.Class) bool {
+	hasConstant := e.Kind == source.Step || e.Kind == source.Unary || slices.ContainsFunc(e.Parts, func(part *written.Expr) bool { return part.IsFixed })
+	isFixed := f.Form(in).Constant.Role == isa.Addend
+	for slot := range f.operands(in).All() {
+		_, isConstant := f.constantIn(in, slot)
+		isFixed = isFixed || isConstant
+	}
+	return class == isa.Operand || hasConstant == isFixed
+}
+
+// isOnLanes reports whether an instruction works on a vector, or is no plain operation on one floating-point number.
+func (f *origins) isOnLanes(in *program.Instruction) bool {
+	meaning := f.Meaning(in)
+	isScalar := f.Terms.Contains(meaning.Result, func(t term.Term) bool { return f.Terms.Kind(t) == ir.Call && f.Terms.Helper(t).Float != nil })
+	return in.Writes.Overlaps(f.Convention().Float) && !isScalar
+}
+
+func isOutlined(symbol string) bool { return hasAnyPrefix(symbol, "OUTLINED_FUNCTION") }
+
+// standIns has the descriptions of the mutants that stand in for what is written at a place. That has room for
+// as many as it would have sure ones.
+type standIns map[standIn][]string
+
+type standIn struct {
+	source.Position
+	isBoundary bool
+}
+
+// take reports whether one of some expressions has room for a mutant, or has a copy of it.
+func (s standIns) take(exprs []*written.Expr, m *mutation.Mutant, description string) bool {
+	for _, e := range exprs {
+		at, room := standIn{e.Place(), strings.Contains(m.Sentence, "goes the other way")}, 1
+		if e.Clause != nil && (at.isBoundary || m.Edits[0].Class == isa.Condition) {
+			room = 2
+		}
+		if description != "" && slices.Contains(s[at], description) {
+			return true
+		}
+		if len(s[at]) < room {
+			s[at] = append(s[at], description)
+			return true
+		}
+	}
+	return false
+}
