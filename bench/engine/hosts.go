@@ -45,7 +45,7 @@ func benchmarkHost(name string, wanted *regexp.Regexp, repeat int) error {
 	case "arm64":
 		c = contest{
 			[2]side{{"jit", foreign.ARM64, other, "jit"}, {"interp", foreign.ARM64, other, "interp"}},
-			"the interpreter against generated code on arm64", "at least 10", 10, math.Inf(1), 0.2,
+			"the interpreter against generated code on arm64", "at least 10", 10, math.Inf(1), 0.1,
 		}
 	case "windows":
 		wine, err := foreign.StartWine()
