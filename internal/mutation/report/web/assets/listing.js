@@ -3,7 +3,7 @@
 /**
  * @typedef {object} Panes the middle of a function's view
  * @property {HTMLElement[]} elements
- * @property {(mutant: Mutant | undefined) => void} select
+ * @property {(mutant: Mutant | undefined, block?: Block) => void} select shows a mutant, or else all of a block
  */
 
 /**
@@ -109,11 +109,14 @@ function listing(campaign, routine) {
   }
   return {
     elements,
-    select(mutant) {
+    select(mutant, block) {
       const rows = mutant ? [source.rows.get(lineKey(mutant)), ...[...mutant.edits, ...mutant.copiedEdits.filter(edit => edit.place.includes(routine.object))].map(edit => disassembly.rows.get(edit.address))] : [];
       mark('related', mutant?.line ? rowsOfLine(lineKey(mutant)) : []);
       mark('selected', rows);
-      rows.slice(0, 2).forEach(reveal);
+      const inBlock = code.filter(({address}) => block && Number(block.start) <= address && address < Number(block.end));
+      const blockRows = inBlock.flatMap(each => [source.rows.get(lineKey(each)), disassembly.rows.get(each.address)]);
+      if (block) mark('related', blockRows);
+      (block ? blockRows : rows).slice(0, 2).forEach(reveal);
     },
   };
 }
