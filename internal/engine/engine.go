@@ -98,6 +98,11 @@ func (e *Engine) Repeat(length, most uint64) (laps uint64) {
 	return laps
 }
 
+// Delay adds to the count, or takes from it. Only a machine that has no timer running is none the wiser.
+func (e *Engine) Delay(instructions int64) {
+	e.count, e.resume.count = e.count+uint64(instructions), e.resume.count+uint64(instructions)
+}
+
 // DataFaults counts the loads and stores that have faulted. No Restore changes it.
 func (e *Engine) DataFaults() uint64 { return e.dataFaults }
 
@@ -320,9 +325,19 @@ func (e *Engine) AddHook(hook *Hook) {
 
 // RemoveHook stops calling a hook, and drops the translations that it changed.
 func (e *Engine) RemoveHook(hook *Hook) {
-	e.hooks = slices.DeleteFunc(e.hooks, func(other *Hook) bool { return other == hook })
 	for _, t := range e.cache.changedBy[hook] {
 		e.drop(t)
+	}
+	e.RetireHook(hook)
+}
+
+// RetireHook stops calling a hook. Its code stays in the blocks that have it, and must do no harm there.
+func (e *Engine) RetireHook(hook *Hook) {
+	e.hooks = slices.DeleteFunc(e.hooks, func(other *Hook) bool { return other == hook })
+	for _, t := range e.cache.changedBy[hook] {
+		if t.step { // a follower could not tell that code from the instruction's
+			e.drop(t)
+		}
 	}
 	delete(e.cache.changedBy, hook)
 }

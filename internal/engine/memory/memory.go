@@ -125,6 +125,7 @@ func (m *Memory) Unmap(address, size ir.Address) {
 func (m *Memory) Protect(address, size ir.Address, perm Perm) {
 	for page := range m.pagesOf(address, size) {
 		if m.attributes[page]&mapped != 0 {
+			m.witness(page<<PageBits, PageSize, Read) // as they may now be run, or read unheard
 			m.list(page)
 			m.setMapping(page, mapped|attribute(perm))
 		}

@@ -90,6 +90,16 @@ func (m *Memory) Snapshot() *Snapshot {
 	return m.base
 }
 
+// ChangedBytes returns the most that a Snapshot would have to copy.
+func (m *Memory) ChangedBytes() (size uint64) {
+	for _, page := range m.changed {
+		if m.attributes[page]&occupied != 0 {
+			size += PageSize
+		}
+	}
+	return size
+}
+
 // set changes one page of a snapshot under construction, copying the nodes that parent still shares.
 func (s *Snapshot) set(parent *Snapshot, page pageNumber, data *pageData, newMapping attribute) {
 	inRoot, inBranch, inLeaf := splitPage(page)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"goldrun/internal/engine"
 	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 	"goldrun/internal/program"
@@ -102,5 +103,30 @@ func resultsOf(f *program.Function) ir.SlotSet {
 		return floats
 	default:
 		return general.Union(floats)
+	}
+}
+
+// returnSites breaks at the address in slotAwaited. Its code stays, since most survivors are in the same few calls.
+type returnSites struct {
+	engine    *engine.Engine
+	hook      engine.Hook
+	addresses map[ir.Address]bool
+}
+
+func newReturnSites(m machine.Machine) *returnSites {
+	s := &returnSites{engine: m.Engine(), addresses: map[ir.Address]bool{}}
+	s.hook = engine.Hook{Order: machine.OrderTripwire + 2, Incidental: true, BeforeInstruction: func(b *engine.Translation, in *engine.Instruction) {
+		if s.addresses[in.Address] {
+			b.If(b.Compare(ir.Equal, b.Get(slotAwaited), b.Const(uint32(in.Address))), func() { b.Break(ir.None) })
+		}
+	}}
+	s.engine.AddHook(&s.hook)
+	return s
+}
+
+func (s *returnSites) add(address ir.Address) {
+	if !s.addresses[address] && uint32(address) != 0 {
+		s.addresses[address] = true
+		s.engine.Invalidate(address, 1)
 	}
 }

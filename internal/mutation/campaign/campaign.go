@@ -1,7 +1,7 @@
 // Package campaign runs mutants against tests and gives each its verdict.
 //
-// For each test there is a golden run, which records output and where execution went, and a second
-// pass over it that takes checkpoints and notes which code runs between them. A mutant starts at the
+// For each test there is a golden run, which records output and where execution went. That pass or a
+// second takes checkpoints, and notes which code runs between them. A mutant starts at the
 // checkpoint before it can first matter, and stops at the first deviation that the test can see.
 //
 // The verdict is always that of running the mutant from the start, test by test in declared order.
@@ -127,6 +127,7 @@ func runTest(ctx context.Context, test int, golden *Golden, tally *tally, option
 	for target := range tally.work.Targets {
 		if tally.open(target) {
 			if t := crew.timeline.newTrial(target, tally.work.Targets[target]); t != nil {
+				t.advised = tally.isAdvised(target)
 				batch = append(batch, t)
 			}
 		}

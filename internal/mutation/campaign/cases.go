@@ -62,6 +62,7 @@ func (g *Golden) noteBuffer(output machine.Output) {
 // when the buffer is written, but it belongs to the case that put the byte there.
 type outputCases struct {
 	machine machine.Machine
+	buffers []buffer
 	watches []*memory.Watch
 	writers map[ir.Address][]uint32 // by buffer, the case that last wrote each byte
 	written [2]int
@@ -73,10 +74,10 @@ type caseStart struct {
 	testCase uint32
 }
 
-func traceOutput(m machine.Machine, golden *Golden) *outputCases {
-	o := &outputCases{machine: m, writers: map[ir.Address][]uint32{}}
+func traceOutput(m machine.Machine, buffers []buffer) *outputCases {
+	o := &outputCases{machine: m, buffers: buffers, writers: map[ir.Address][]uint32{}}
 	state := m.Engine().CPU.State
-	for _, b := range golden.buffers {
+	for _, b := range buffers {
 		writers := make([]uint32, b.size)
 		watch := &memory.Watch{Address: b.address, Size: b.size, Access: memory.Write, Notify: func(address, size ir.Address, _ memory.Perm) {
 			for at := max(address, b.address); at-address < size && at-b.address < b.size; at++ {

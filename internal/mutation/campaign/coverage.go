@@ -2,14 +2,17 @@ package campaign
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"goldrun/internal/engine"
+	"goldrun/internal/engine/memory"
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/infection"
+	"goldrun/internal/program"
 )
 
 // coverage records in which intervals the golden run comes to each instruction of interest and
@@ -26,6 +29,8 @@ type coverage struct {
 	reads  *reads
 	jumps  map[ir.Address]*jumpRecord
 	full   bool
+	// mappings is how many the golden run was known to have at the start.
+	mappings int
 	// leader is the latest instruction with a mark in the straight run that is being translated.
 	leader *reach
 }
@@ -59,32 +64,22 @@ type jumpRecord struct {
 // maxTargets is where knowing a jump's targets stops being of use.
 const maxTargets = 32
 
-func startCoverage(m machine.Machine, golden *Golden, work Work, slots *slotPool) *coverage {
+func startCoverage(m machine.Machine, golden *Golden, work Work) *coverage {
 	c := &coverage{
-		machine: m, golden: golden, slots: slots, emitter: infection.Emitter{Engine: m.Engine()},
-		code: map[Place]*reach{}, jumps: map[ir.Address]*jumpRecord{},
+		machine: m, golden: golden, slots: newSlotPool(m), emitter: infection.Emitter{Engine: m.Engine()},
+		code: map[Place]*reach{}, jumps: map[ir.Address]*jumpRecord{}, mappings: len(golden.profile.mappings),
 	}
-	loaded, data := golden.Objects(), map[datum]*datumReach{}
-	want := func(place Place) {
-		if slices.Contains(loaded, place.Object) {
-			c.code[place] = nil
+	data, pages := map[datum]*datumReach{}, map[Place]bool{}
+	for wanted := range work.wants(golden.Objects()) {
+		if wanted.size == 0 {
+			c.code[wanted.Place], pages[Place{wanted.Object, wanted.Address &^ (memory.PageSize - 1)}] = nil, true
+		} else {
+			data[wanted] = &datumReach{}
 		}
 	}
-	for _, place := range work.Code {
-		want(place)
-	}
-	for _, target := range work.Targets {
-		for _, mutant := range target {
-			if mutant.Entry != 0 {
-				want(entryOf(mutant))
-			}
-			for i := range mutant.Edits {
-				if edit := &mutant.Edits[i]; edit.Class == isa.Data {
-					data[datumOf(edit)] = &datumReach{}
-				} else {
-					want(PlaceOf(edit))
-				}
-			}
+	for page := range pages { // the machine may have run before
+		for _, address := range golden.addressesOf(page) {
+			m.Engine().Invalidate(address, memory.PageSize)
 		}
 	}
 	c.reads = watchReads(m, golden, data)
@@ -93,11 +88,48 @@ func startCoverage(m machine.Machine, golden *Golden, work Work, slots *slotPool
 	return c
 }
 
+// wants yields the data whose coverage is needed, and with a size of 0 the instructions of some objects.
+func (work Work) wants(loaded []*program.Object) iter.Seq[datum] {
+	return func(yield func(datum) bool) {
+		want := func(d datum) bool { return d.size == 0 && !slices.Contains(loaded, d.Object) || yield(d) }
+		for _, place := range work.Code {
+			if !want(datum{Place: place}) {
+				return
+			}
+		}
+		for _, target := range work.Targets {
+			for _, mutant := range target {
+				if mutant.Entry != 0 && !want(datum{Place: entryOf(mutant)}) {
+					return
+				}
+				for i := range mutant.Edits {
+					if !want(datumOf(&mutant.Edits[i])) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// covers reports whether it has recorded all that some work needs.
+func (c *coverage) covers(work Work) bool {
+	for wanted := range work.wants(c.golden.Objects()) {
+		if wanted.size == 0 && !c.wanted(wanted.Place) || wanted.size != 0 && c.reads.data[wanted] == nil {
+			return false
+		}
+	}
+	return true
+}
+
 func entryOf(mutant *mutation.Mutant) Place {
 	return Place{mutant.Edits[0].Object.Origin(), mutant.Entry}
 }
 
 func datumOf(edit *mutation.Edit) datum {
+	if edit.Class != isa.Data {
+		return datum{Place: PlaceOf(edit)}
+	}
 	return datum{PlaceOf(edit), len(edit.Before)}
 }
 
@@ -135,7 +167,7 @@ func (c *coverage) mark(t *engine.Translation, in *engine.Instruction) {
 		if !slices.Contains(record.leaders, c.leader) {
 			record.leaders = append(record.leaders, c.leader)
 		}
-	case record.ran() || c.golden.Cases == 0:
+	case record.ran() || c.golden.marker == nil:
 		c.leader = record
 		t.Set(record.mark, t.Const(1))
 	default:

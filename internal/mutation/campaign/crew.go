@@ -32,17 +32,23 @@ func newCrew(golden *Golden, options Options) *crew {
 	return &crew{golden: golden, options: options, machines: make([]machine.Machine, size), workers: make([]*worker, size)}
 }
 
-// survey makes the timeline on the first machine. Meanwhile the others run the test too, which
+// survey makes the timeline on the first machine, unless the golden run has. Meanwhile the others run the test too, which
 // costs no time and leaves them with its code translated.
 func (c *crew) survey(ctx context.Context, work Work) error {
 	const mutantsPerSeat = 16 // below that, a further machine costs more than it saves
 	var surveyed atomic.Bool
-	c.work = work
+	s, line, err := c.golden.takeStand(work)
+	if err != nil {
+		return err
+	}
+	if c.work, c.machines[0], c.timeline = work, s.machine, line; line != nil {
+		return nil
+	}
 	return c.parallel(ctx, min(len(c.machines), 1+len(work.Targets)/mutantsPerSeat), func(ctx context.Context, seat int) error {
 		m, err := c.machine(seat)
 		if err == nil && seat == 0 {
 			defer surveyed.Store(true)
-			c.timeline, err = survey(ctx, m, c.golden, work)
+			c.timeline, err = survey(ctx, s, c.golden, work)
 			return err
 		}
 		for err == nil && !surveyed.Load() && m.Engine().Count() < c.golden.Instructions {
@@ -108,16 +114,20 @@ func (c *crew) sift(ctx context.Context, trials []*trial, done func(*trial) erro
 	}
 
 	rest := slices.DeleteFunc(slices.Clone(trials), (*trial).settled)
-	passes := min(len(rest), len(c.workers)*(1+len(rest)/(len(c.workers)*tripwiresPerPass)))
+	wired := slices.DeleteFunc(slices.Clone(rest), func(t *trial) bool { return t.advised && t.verdict.Status != "" })
+	passes := min(len(wired), len(c.workers)*(1+len(wired)/(len(c.workers)*tripwiresPerPass)))
 	err = c.each(ctx, passes, func(w *worker, i int) error {
-		return w.narrow(ctx, rest[i*len(rest)/passes:(i+1)*len(rest)/passes])
+		return w.narrow(ctx, wired[i*len(wired)/passes:(i+1)*len(wired)/passes])
 	})
 	if err != nil {
 		return err
 	}
 
-	// The longest first, so that no worker is left with one at the end.
-	slices.SortStableFunc(rest, func(a, b *trial) int { return b.schedule.count() - a.schedule.count() })
+	// The longest first, so that no worker is left with one at the end. Short ones stay in the order of the
+	// code, where each finds the blocks around it as the last has left them.
+	if c.golden.Instructions > shortRun {
+		slices.SortStableFunc(rest, func(a, b *trial) int { return b.schedule.count() - a.schedule.count() })
+	}
 	return c.each(ctx, len(rest), func(w *worker, i int) error {
 		t := rest[i]
 		if t.verdict.Status == "" {
@@ -125,7 +135,7 @@ func (c *crew) sift(ctx context.Context, trials []*trial, done func(*trial) erro
 				return err
 			}
 		}
-		if t.verdict.Status == mutation.Survived {
+		if t.verdict.Status == mutation.Survived && !t.advised {
 			survival, err := w.survivalOf(ctx, t)
 			if err != nil {
 				return err
@@ -176,6 +186,9 @@ func (c *crew) machine(seat int) (m machine.Machine, err error) {
 func (c *crew) close() {
 	if c.instant != nil {
 		c.instant.close()
+	}
+	if c.timeline != nil {
+		c.timeline.uses.close()
 	}
 	for _, m := range c.machines {
 		if m != nil {

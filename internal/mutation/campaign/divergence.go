@@ -28,12 +28,13 @@ type Divergence struct {
 // Diverge finds a target's divergence under one test. It returns nil if there is none.
 func Diverge(ctx context.Context, work Work, test int) (*Divergence, error) {
 	golden := work.Goldens[test]
-	m, err := golden.boot()
+	s, err := golden.newStand()
 	if err != nil {
 		return nil, err
 	}
+	m := s.machine
 	defer m.Close()
-	line, err := survey(ctx, m, golden, work)
+	line, err := survey(ctx, s, golden, work)
 	if err != nil {
 		return nil, err
 	}

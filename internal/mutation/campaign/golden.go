@@ -39,6 +39,9 @@ type Golden struct {
 	buffers       []buffer
 	suite         framework.Judge
 	firstCase     map[Place]int
+	// stand and line are what RecordAhead has kept for Run.
+	stand *stand
+	line  *timeline
 }
 
 // GoldenFailure means that a test gives no baseline, and so no honest score.
@@ -53,19 +56,22 @@ func (f *GoldenFailure) Error() string {
 }
 
 // Record makes the golden run of a test.
-func Record(ctx context.Context, test *Test) (*Golden, error) {
+func Record(ctx context.Context, test *Test) (*Golden, error) { return recordTest(ctx, test, nil) }
+
+func recordTest(ctx context.Context, test *Test, ahead *ahead) (*Golden, error) {
 	marker, err := findMarker(test)
 	if err != nil {
 		return nil, err
 	}
-	g, cutShort, err := record(ctx, &Golden{Test: test, marker: marker}, nil)
+	g, cutShort, err := record(ctx, &Golden{Test: test, marker: marker}, nil, ahead)
 	if err == nil && cutShort { // now that its last summary is known, the run can end there
-		g, _, err = record(ctx, &Golden{Test: test, marker: marker}, &g.suite)
+		g, _, err = record(ctx, &Golden{Test: test, marker: marker}, &g.suite, nil)
 	} else if err == nil && g.end.Rest.Patience != 0 {
 		g = g.withLessPatience(ctx)
 	}
 	test.Secrets.concealFailure(err)
 	if err == nil && marker != nil && g.Cases == 0 {
+		g.Close()
 		return nil, fmt.Errorf("%s never calls the case marker %s; if it was inlined, mark it noinline", test.Name, test.CaseMarker)
 	}
 	return g, err
@@ -73,35 +79,44 @@ func Record(ctx context.Context, test *Test) (*Golden, error) {
 
 // withLessPatience spares the mutants the long wait which has shown that a rest is final, if the run is the same without it.
 func (g *Golden) withLessPatience(ctx context.Context) *Golden {
-	brief, _, err := record(ctx, &Golden{Test: g.Test, marker: g.marker, patience: g.end.Rest.Patience}, nil)
+	brief, _, err := record(ctx, &Golden{Test: g.Test, marker: g.marker, patience: g.end.Rest.Patience}, nil, nil)
 	if err != nil || brief.end.Kind != g.end.Kind || !reflect.DeepEqual(brief.output, g.output) {
 		return g
 	}
 	return brief
 }
 
-func record(ctx context.Context, g *Golden, known *framework.Judge) (_ *Golden, cutShort bool, err error) {
-	test := g.Test
-	m, err := g.boot()
+func record(ctx context.Context, g *Golden, known *framework.Judge, ahead *ahead) (_ *Golden, cutShort bool, err error) {
+	s, err := g.newStand()
 	if err != nil {
 		return nil, false, err
 	}
-	defer m.Close()
-	g.profile = startProfile(m)
-	r := &recorder{golden: g, machine: m, watcher: test.Watch(m), appended: map[string][]byte{}}
+	test, m, e := g.Test, s.machine, s.machine.Engine()
+	defer func() {
+		if g.stand == nil {
+			m.Close()
+		}
+	}()
+	r := newRecorder(g, m, test.Watch(m))
 	if known != nil {
 		r.known = *known
 	}
 	m.SetSink(r.hear)
 
-	e := m.Engine()
-	for g.end.Kind == machine.Limit && e.Count() < test.MaxInstructions && !cutShort {
-		if g.end = m.Run(min(e.Count()+pollInterval, test.MaxInstructions)); ctx.Err() != nil {
-			return nil, false, ctx.Err()
+	var surveyor *surveyor
+	if ahead != nil {
+		if s.markStart(); ahead.awaitWork != nil {
+			surveyor = r.restartWithSurvey(ctx, s, ahead.awaitWork)
 		}
-		cutShort = r.watcher.Outlasts(g.end)
 	}
-	g.profile.finish()
+	run := m.Run
+	if surveyor != nil {
+		run = surveyor.run
+	}
+	if r.run(ctx, run, test.MaxInstructions); ctx.Err() != nil {
+		return nil, false, ctx.Err()
+	}
+	cutShort, g.profile = r.cutShort, s.profiler.result()
 	g.Instructions, g.Cases = e.Count(), int(e.CPU.State[machine.SlotCase])
 	g.slept, g.clockReads, g.handlesFaults = m.Slept(), m.ClockReads(), e.DataFaults() > 0
 	r.keepFiles(m.WrittenFiles())
@@ -112,6 +127,9 @@ func record(ctx context.Context, g *Golden, known *framework.Judge) (_ *Golden, 
 	if cause := r.failure(failure, cutShort); cause != "" {
 		return nil, false, &GoldenFailure{test.Name, cause, g.lastLines()}
 	}
+	if ahead != nil && !cutShort && g.end.Rest.Patience == 0 { // or else the run is made again
+		g.keep(s, surveyor)
+	}
 	return g, cutShort, nil
 }
 
@@ -120,6 +138,12 @@ func (t *Test) Watch(m machine.Machine) *evidence.Witness {
 	witness := evidence.Watch(m, t.Program, t.Rules.Patterns)
 	witness.Driven, witness.ByOutput = len(t.Called) > 0 || t.Scripted, t.Rules.KillOn == KillOnOutput
 	return witness
+}
+
+// watchAgain returns a witness for another run on the same machine, from one that has heard nothing.
+func (t *Test) watchAgain(unused evidence.Witness) *evidence.Witness {
+	unused.Watcher = framework.NewWatcher(t.Program, t.Rules.Patterns)
+	return &unused
 }
 
 // recorder takes down a golden run's output.
@@ -133,6 +157,24 @@ type recorder struct {
 	// appended has what was written to each file, while that was only ever at its end.
 	appended map[string][]byte
 	lastCase [2]uint32
+	// cutShort means that the run has outlasted its verdict.
+	cutShort bool
+}
+
+func newRecorder(g *Golden, m machine.Machine, watcher *evidence.Witness) recorder {
+	return recorder{golden: g, machine: m, watcher: watcher, appended: map[string][]byte{}}
+}
+
+func (r *recorder) goesOn() bool {
+	return r.golden.end.Kind == machine.Limit && r.machine.Engine().Count() < r.golden.Test.MaxInstructions && !r.cutShort
+}
+
+// run goes on up to a count, by way of the machine's Run or of something that stands for it.
+func (r *recorder) run(ctx context.Context, run func(limit uint64) machine.Stop, limit uint64) {
+	for e, g := r.machine.Engine(), r.golden; r.goesOn() && e.Count() < limit && ctx.Err() == nil; {
+		g.end = run(min(e.Count()+pollInterval, limit, g.Test.MaxInstructions))
+		r.cutShort = r.watcher.Outlasts(g.end)
+	}
 }
 
 func (r *recorder) hear(output machine.Output) bool {

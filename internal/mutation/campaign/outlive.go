@@ -17,7 +17,7 @@ import (
 // that infects is taken to where it does, and the call under way is run to its return with and without it.
 
 const (
-	// mostCalls bounds the calls that are compared for one survivor under one test. Each costs a translation.
+	// mostCalls bounds the calls that are compared for one survivor under one test.
 	mostCalls = 16
 	// longestCall is how many instructions a call may have left. In a longer one, any change is taken to last.
 	longestCall = 1 << 20
@@ -32,7 +32,9 @@ func (w *worker) survivalOf(ctx context.Context, t *trial) (mutation.Survival, e
 	defer c.stop()
 	// Each part of the run has its first interval compared in which a tripwire fires. That is the same
 	// one however far the schedule has been narrowed.
-	partOf := func(k int) int { return k * mostCalls / len(w.line.checkpoints) }
+	partOf := func(k int) int {
+		return int(w.line.checkpoints[k].count * mostCalls / (w.line.golden.Instructions + 1))
+	}
 	donePart := -1
 	for k, ok := t.schedule.from(0); ok && ctx.Err() == nil; k, ok = t.schedule.from(k + 1) {
 		if t.reached > mostCalls && partOf(k) == donePart {
@@ -54,21 +56,21 @@ type callComparer struct {
 	trial     *trial
 	tripwires *tripwires
 	watches   []*memory.Watch
-	// hook breaks where a tripwire has hit while armed is set, and at an address whose low word is in awaited.
+	// hook breaks where a tripwire has hit while armed is set. The edits are in force while mutated is.
 	hook                engine.Hook
-	hit, armed, awaited ir.Slot
-	returnSites         map[ir.Address]bool
+	hit, armed, mutated ir.Slot
 	// firstRead is the count at which an edited datum was read while armed was set.
 	firstRead *uint64
 	output    []byte
 }
 
 func startComparing(w *worker, t *trial) *callComparer {
-	c := &callComparer{worker: w, trial: t, tripwires: newTripwires(w.machine, w.line), returnSites: map[ir.Address]bool{}}
+	c := &callComparer{worker: w, trial: t, tripwires: newTripwires(w.machine, w.line)}
 	slots := newSlotPool(w.machine)
 	c.hit, _ = slots.take()
 	c.armed, _ = slots.take()
-	c.awaited, _ = slots.take()
+	c.mutated, _ = slots.take()
+	w.injector.InjectSwitched(t.edits, c.mutated)
 	c.tripwires.add(t.edits, alarms{hit: c.hit})
 	c.hook = engine.Hook{Order: machine.OrderTripwire + 1, BeforeInstruction: c.emit}
 	w.machine.Engine().AddHook(&c.hook)
@@ -88,6 +90,7 @@ func startComparing(w *worker, t *trial) *callComparer {
 
 func (c *callComparer) stop() {
 	e := c.machine.Engine()
+	c.injector.Remove()
 	e.RemoveHook(&c.hook)
 	e.RemoveHook(&c.tripwires.hook)
 	for _, watch := range c.watches {
@@ -97,15 +100,8 @@ func (c *callComparer) stop() {
 }
 
 func (c *callComparer) emit(b *engine.Translation, in *engine.Instruction) {
-	var wanted []ir.Value
 	if c.tripwires.byAddress[in.Address] != nil {
-		wanted = append(wanted, b.Select(b.Get(c.armed), b.Get(c.hit), b.Const(0)))
-	}
-	if c.returnSites[in.Address] {
-		wanted = append(wanted, b.Compare(ir.Equal, b.Get(c.awaited), b.Const(uint32(in.Address))))
-	}
-	if wanted != nil {
-		b.If(b.Or(wanted[0], wanted[len(wanted)-1]), func() { b.Break(ir.None) })
+		b.If(b.Select(b.Get(c.armed), b.Get(c.hit), b.Const(0)), func() { b.Break(ir.None) })
 	}
 }
 
@@ -130,12 +126,12 @@ func (c *callComparer) peek(address ir.Address, size int) []byte {
 
 // outlivesIn compares some calls of an interval: the first ones, and then an even spread.
 func (c *callComparer) outlivesIn(k, calls int) (outlives, compared bool) {
-	e, end := c.machine.Engine(), c.line.golden.Instructions
-	if k+1 < len(c.line.checkpoints) {
-		end = c.line.checkpoints[k+1].count
-	}
+	e, end := c.machine.Engine(), c.line.endOf(k)
 	c.restore(k)
 	for left := calls; left > 0 && c.runToInfection(end); left-- {
+		if e.Memory.ChangedBytes() > mostChangedBytes { // and so too much to go back from
+			return !compared, compared
+		}
 		if c.outlivesCall() {
 			return true, true
 		}
@@ -150,7 +146,7 @@ func (c *callComparer) outlivesIn(k, calls int) (outlives, compared bool) {
 // runTo reports whether the comparer's own hook stopped the run ahead of a count.
 func (c *callComparer) runTo(limit uint64) bool {
 	for c.machine.Engine().Count() < limit {
-		if stop := c.machine.Run(limit); isOwn(stop, &c.hook) || stop.Final() {
+		if stop := c.machine.Run(limit); isOwn(stop, &c.hook) || isOwn(stop, &c.returns.hook) || stop.Final() {
 			return !stop.Final()
 		}
 	}
@@ -190,10 +186,10 @@ func (c *callComparer) outlivesCall() bool {
 	golden, goldenOutput, length := c.machine.Snapshot(), c.output, e.Count()-start
 
 	c.machine.Restore(before)
-	c.injector.Inject(c.trial.edits)
-	c.invalidate(c.trial.edits)
+	e.CPU.State[c.mutated] = 1
+	c.injector.Renew()
 	same := c.finish(call, start+2*length+longestCall/16) && bytes.Equal(c.output, goldenOutput) && c.leavesTheSame(call, golden)
-	c.injector.Remove()
+	e.CPU.State[c.mutated] = 0
 	c.machine.Restore(golden)
 	return !same
 }
@@ -201,15 +197,12 @@ func (c *callComparer) outlivesCall() bool {
 // finish reports whether a call returns ahead of a count.
 func (c *callComparer) finish(call call, limit uint64) (returned bool) {
 	e := c.machine.Engine()
-	if !c.returnSites[call.returnTo] {
-		c.returnSites[call.returnTo] = true
-		e.Invalidate(call.returnTo, 1)
-	}
-	c.output, e.CPU.State[c.awaited] = nil, uint32(call.returnTo)
+	c.returns.add(call.returnTo)
+	c.output, e.CPU.State[slotAwaited] = nil, uint32(call.returnTo)
 	for !returned && c.runTo(limit) {
 		returned = e.CPU.PC() == call.returnTo && e.CPU.StackPointer() == call.callersStack
 	}
-	e.CPU.State[c.awaited] = 0
+	e.CPU.State[slotAwaited] = 0
 	return returned
 }
 

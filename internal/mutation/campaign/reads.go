@@ -17,9 +17,10 @@ type reads struct {
 	machine machine.Machine
 	data    map[datum]*datumReach
 	pages   []*watchedPage
-	// patience is the number of reads of a page after which one of them counts as frequent.
-	patience uint64
 }
+
+// leastPatience is the fewest reads of a page after which one of them counts as frequent.
+const leastPatience = 1000
 
 type datum struct {
 	Place
@@ -51,7 +52,7 @@ type watchedPage struct {
 type frequentRead struct{ reader, address, size ir.Address }
 
 func watchReads(m machine.Machine, golden *Golden, data map[datum]*datumReach) *reads {
-	r := &reads{machine: m, data: data, patience: max(golden.Instructions/4096, 1000)}
+	r := &reads{machine: m, data: data}
 	type key struct {
 		mapping machine.Mapping
 		address ir.Address
@@ -92,7 +93,8 @@ func (r *reads) watchPage(mapping machine.Mapping, address ir.Address) *watchedP
 				bytes[i].mark, bytes[i].seen = e.CPU.State[machine.SlotCase]+1, true
 			}
 		}
-		if page.count++; page.count%r.patience == 0 {
+		if page.count++; page.count >= max(e.Count()/4096, leastPatience) {
+			page.count = 0
 			page.frequent = append(page.frequent, frequentRead{e.CPU.PC(), address, size})
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"goldrun/internal/machine"
 	"goldrun/internal/machine/device/learn"
 	"goldrun/internal/mutation/evidence"
-	"goldrun/internal/mutation/framework"
 )
 
 // rehearsal judges the runs by which peripherals are learnt, just as the golden run will be judged.
@@ -23,9 +22,7 @@ func (t *Test) Rehearse(m machine.Machine) learn.Referee {
 }
 
 func (r *rehearsal) Begin() {
-	witness := r.unused
-	witness.Watcher = framework.NewWatcher(r.test.Program, r.test.Rules.Patterns)
-	r.recorder = recorder{golden: &Golden{Test: r.test}, machine: r.machine, watcher: &witness, appended: map[string][]byte{}}
+	r.recorder = newRecorder(&Golden{Test: r.test}, r.machine, r.test.watchAgain(r.unused))
 	r.printed = false
 	r.machine.SetPatience(0, 0)
 }

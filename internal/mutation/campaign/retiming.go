@@ -32,7 +32,7 @@ type interruption struct {
 }
 
 // keepChronicle follows the run that makes a timeline, until the machine's Timing is cleared.
-func (line *timeline) keepChronicle(m machine.Machine, judge *referee) {
+func (line *timeline) keepChronicle(m machine.Machine, heard *int) {
 	c, timing := &line.chronicle, m.Timing()
 	timing.Read = func(reading machine.Reading) uint64 {
 		if len(c.readings) < maxEvents {
@@ -42,8 +42,15 @@ func (line *timeline) keepChronicle(m machine.Machine, judge *referee) {
 	}
 	timing.Interrupted = func(address ir.Address) {
 		if c.interrupted = len(line.checkpoints); len(c.interruptions) < maxEvents {
-			c.interruptions = append(c.interruptions, interruption{m.Engine().Count(), address, judge.heardInAll()})
+			c.interruptions = append(c.interruptions, interruption{m.Engine().Count(), address, *heard})
 		}
+	}
+}
+
+// forgetOutput is for a test whose referee counts none.
+func (c *chronicle) forgetOutput() {
+	for i := range c.interruptions {
+		c.interruptions[i].heard = 0
 	}
 }
 

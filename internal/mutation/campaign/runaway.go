@@ -23,12 +23,13 @@ const (
 
 // expectProgress starts the wait for the next checkpoint. A mutant that misses it, or outlasts the golden run, is suspect.
 func (r *run) expectProgress() {
-	r.loops.expectProgress(r.line.interval)
 	count, golden := r.machine.Engine().Count(), r.line.golden
+	interval := intervalAt(min(count, golden.Instructions))
+	r.loops.expectProgress(interval)
 	if count > golden.Instructions || r.spent > 0 {
 		return
 	}
-	patience := min(max(firstSuspicion, 4*r.line.interval), golden.Instructions-min(count, golden.Instructions)+leastSuspicion)
+	patience := min(max(firstSuspicion, 4*interval), golden.Instructions-min(count, golden.Instructions)+leastSuspicion)
 	r.runaway = runaway{patience: patience, suspectAt: count + patience, effort: 1, clockReads: r.machine.ClockReads()}
 	if golden.Test.Program.BareMetal { // which can sleep through many ticks in few instructions
 		r.runaway.patience = leastSuspicion

@@ -34,6 +34,15 @@ func (t *tally) untested(target int) Result {
 // open reports whether a target is still to be run.
 func (t *tally) open(target int) bool { return !t.final[target] }
 
+// isAdvised reports whether a target's result outweighs any way to survive a further test.
+func (t *tally) isAdvised(target int) bool {
+	verdict := t.untested(target).Verdict
+	if result := t.results[target]; result != nil {
+		verdict = result.Verdict
+	}
+	return weight(verdict) >= weight(mutation.Verdict{Survival: mutation.Unnoticed})
+}
+
 func (t *tally) add(target, test int, verdict mutation.Verdict) error {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()

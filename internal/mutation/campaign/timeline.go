@@ -1,8 +1,7 @@
 package campaign
 
 import (
-	"context"
-	"fmt"
+	"slices"
 
 	"goldrun/internal/engine"
 	"goldrun/internal/ir"
@@ -11,23 +10,18 @@ import (
 	"goldrun/internal/mutation"
 )
 
-// Checkpoints are as many as pay for themselves, and as fit.
-const (
-	maxCheckpoints   = 1024
-	minInterval      = 20_000
-	checkpointMemory = 128 << 20
-)
-
 // timeline is a golden run cut into intervals, with what is reached in each. Workers share it.
 type timeline struct {
 	golden      *Golden
-	interval    uint64 // the intended length of one
 	checkpoints []*checkpoint
-	anchors     []ir.Address
+	anchors     map[ir.Address]int // their numbers
 	coverage    *coverage
 	outputCases *outputCases
 	chronicle   chronicle
 	callers     *callers
+	uses        *uses
+	// readsClock holds the intervals in which the count has an effect.
+	readsClock intervals
 }
 
 // checkpoint is the golden run at the start of an interval.
@@ -46,63 +40,6 @@ type checkpoint struct {
 	upcoming []int
 }
 
-// survey runs the test a second time, now that the mutants are known.
-func survey(ctx context.Context, m machine.Machine, golden *Golden, work Work) (*timeline, error) {
-	line := &timeline{golden: golden, callers: new(callers), interval: max(golden.Instructions/maxCheckpoints, minInterval)}
-	slots := newSlotPool(m)
-	line.coverage = startCoverage(m, golden, work, slots)
-	scouting := startScouting(m, golden, line.coverage, slots)
-	line.outputCases = traceOutput(m, golden)
-	judge := golden.newReferee()
-	line.keepChronicle(m, judge)
-	defer leaveTimeAlone(m)
-	m.SetSink(func(output machine.Output) bool {
-		line.outputCases.note(output)
-		return judge.hear(output)
-	})
-
-	e := m.Engine()
-	for stop, anchor := (machine.Stop{}), noAnchor; ; {
-		due := e.Count() + line.addCheckpoint(m, judge, anchor)
-		scouting.notePasses()
-		stop, anchor = scouting.runToCheckpoint(due, line.interval, line.chronicle.interrupted == 0)
-		line.coverage.endInterval(len(line.checkpoints) - 1)
-		if stop.Final() || stop.Kind == machine.Interrupted {
-			break
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		if e.Count() > golden.Instructions {
-			break
-		}
-	}
-	if e.Count() != golden.Instructions || judge.verdict.Status.Detected() {
-		return nil, &Bug{Cause: fmt.Sprintf("the golden run took %d instructions, then %d", golden.Instructions, e.Count())}
-	}
-	line.outputCases.stop()
-	scouting.finish(line)
-	return line, line.coverage.finish()
-}
-
-// addCheckpoint returns how many instructions should pass before the next.
-func (line *timeline) addCheckpoint(m machine.Machine, judge *referee, anchor int) uint64 {
-	e := m.Engine()
-	taken := &checkpoint{
-		snapshot: m.Snapshot(), referee: *judge, count: e.Count(), clockReads: m.ClockReads(),
-		testCase: e.CPU.State[machine.SlotCase], anchor: anchor,
-		readings: len(line.chronicle.readings), interruptions: len(line.chronicle.interruptions),
-	}
-	line.checkpoints = append(line.checkpoints, taken)
-	if len(line.checkpoints) == 1 {
-		return line.interval
-	}
-	size := taken.snapshot.Engine().Memory.NewBytes(line.checkpoints[len(line.checkpoints)-2].snapshot.Engine().Memory)
-	// A checkpoint gets its share of the memory, and costs about an instruction a byte to take.
-	share := float64(line.golden.Instructions) * float64(size) / checkpointMemory
-	return max(line.interval, uint64(share), uint64(size))
-}
-
 // trial is one target under one test.
 type trial struct {
 	target int
@@ -110,8 +47,13 @@ type trial struct {
 	// schedule holds the intervals in which the mutant may act. Elsewhere it does as the golden run
 	// does, if it starts from the same state.
 	schedule intervals
-	// reached is the size of the schedule before tripwires narrow it.
-	reached int
+	// reachedIn is the schedule before tripwires narrow it, and reached its size.
+	reachedIn intervals
+	reached   int
+	// branches is the answer of onlyBranches, once it is known.
+	branches *bool
+	// advised means that an earlier test has settled what the mutant calls for, should it survive.
+	advised bool
 	// editsData means that the tripwires do not tell the whole story.
 	editsData bool
 	// transient means that it counts executions, and so can skip none.
@@ -125,6 +67,24 @@ type trial struct {
 // settled reports whether nothing more is to be learnt.
 func (t *trial) settled() bool {
 	return t.verdict.Status != "" && t.verdict.Status != mutation.Survived
+}
+
+// onlyBranches reports whether the edits change no more than where branches go. Their tripwires then read no memory,
+// and overlook nothing.
+func (t *trial) onlyBranches() bool {
+	isMore := func(edit mutation.Edit) bool {
+		if edit.Class == isa.Data || edit.Original().Flow != isa.FlowJump {
+			return true
+		}
+		return slices.ContainsFunc(append([]isa.Inst{edit.Original()}, edit.Replacement...), func(in isa.Inst) bool {
+			effects := isa.Meaning(edit.Object.Arch, &ir.Builder{}, &in, edit.Address).Effects()
+			return !effects.Writes.Empty() || effects.Accesses() || effects.Traps
+		})
+	}
+	if t.branches == nil {
+		t.branches = new(!slices.ContainsFunc(t.edits, isMore))
+	}
+	return *t.branches
 }
 
 // newTrial returns nil if the golden run does not reach the target.
@@ -153,7 +113,7 @@ func (line *timeline) newTrial(index int, target Target) *trial {
 			t.schedule.add(k)
 		}
 	}
-	t.reached = t.schedule.count()
+	t.reachedIn, t.reached = t.schedule, t.schedule.count()
 	return t
 }
 

@@ -133,9 +133,7 @@ func (w *worker) narrow(ctx context.Context, trials []*trial) error {
 			if t.schedule.add(k); t.tie == 0 || state[t.tie] != 0 {
 				t.survival = mutation.Unnoticed
 			}
-			if t.verdict.Status == "" { // for a known survivor one infection says all
-				state[t.hit] = 0
-			}
+			state[t.hit] = 0
 		}
 		if err := ctx.Err(); err != nil {
 			return err

@@ -14,6 +14,8 @@ const (
 	unlimited = math.MaxInt64
 	// pollInterval is how many instructions may pass before Ctrl-C is noticed.
 	pollInterval = 1 << 25
+	// mostChangedBytes bounds the snapshots that a worker takes for itself.
+	mostChangedBytes = 32 << 20
 )
 
 // worker runs mutants of one test on a machine of its own.
@@ -33,13 +35,16 @@ type worker struct {
 	heardIn uint32
 	// recital is that of the last run in golden time.
 	recital *recital
+	// carried is what the mutant in hand takes along on a skip.
+	carried difference
+	returns *returnSites
 }
 
 func newWorker(m machine.Machine, line *timeline, options Options) *worker {
 	return &worker{
 		machine: m, line: line, budget: options.Budget(line.golden.Instructions), noPrune: options.NoPrune, timeoutFactor: options.TimeoutFactor,
 		provesLoops: !options.NoPrune && !line.golden.Test.Program.BareMetal,
-		injector:    inject.New(m), tracker: newTracker(m, line), loops: newLoopProver(m),
+		injector:    inject.New(m), tracker: newTracker(m, line), loops: newLoopProver(m), returns: newReturnSites(m),
 	}
 }
 
@@ -118,9 +123,14 @@ type run struct {
 	// ahead is what the mutant has taken beyond the golden run in stretches that are behind it. After
 	// a skip the engine has the golden run's count, so the mutant's own is this much higher.
 	ahead int64
-	// stretch is the checkpoint that was restored last.
+	// lead is what the engine's count had beyond the golden run's after the last skip.
+	lead int64
+	// stretch is the checkpoint that was restored last, and startedAt the count from then.
 	stretch   *checkpoint
-	wrongTime bool
+	startedAt uint64
+	// nextCarry is the first checkpoint at which to look for a difference to carry.
+	nextCarry, carryPause int
+	wrongTime             bool
 	// counted is the next checkpoint without an anchor to try, or 0; misses counts such tries in vain.
 	counted, misses int
 	runaway         runaway
@@ -129,7 +139,7 @@ type run struct {
 }
 
 func (r *run) beginAt(k int) {
-	r.stretch, r.misses = r.line.checkpoints[k], 0
+	r.stretch, r.startedAt, r.misses = r.line.checkpoints[k], r.machine.Engine().Count(), 0
 	r.aimCounted(k)
 	r.expectProgress()
 }
@@ -146,6 +156,8 @@ func (r *run) aimCounted(after int) {
 	}
 }
 
+func (r *run) countedAt() uint64 { return r.line.checkpoints[r.counted].count + uint64(r.lead) }
+
 // sawWrongTime reports whether the mutant read a clock that a skip had put out. It is then run again.
 func (r *run) sawWrongTime() bool {
 	return r.wrongTime || r.ahead != 0 && r.machine.ClockReads() != r.stretch.clockReads
@@ -161,13 +173,13 @@ func (r *run) limit() uint64 {
 func (r *run) finish(ctx context.Context) (mutation.Verdict, error) {
 	e := r.machine.Engine()
 	for {
-		allowed := r.stretch.count + r.allowance
+		allowed := r.startedAt + r.allowance
 		limit := min(r.limit(), allowed, e.Count()+pollInterval, r.runaway.due)
 		if r.provesLoops {
 			limit = min(limit, r.loops.deadline)
 		}
 		if r.counted != 0 {
-			limit = min(limit, r.line.checkpoints[r.counted].count)
+			limit = min(limit, r.countedAt())
 		}
 
 		stop := r.machine.Run(limit)
@@ -190,51 +202,18 @@ func (r *run) finish(ctx context.Context) (mutation.Verdict, error) {
 			return r.withCase(r.referee.blame(timeout)), nil
 		case atCheckpoint:
 			r.expectProgress()
-		case stop.Kind == machine.Limit && r.counted != 0 && e.Count() >= r.line.checkpoints[r.counted].count:
+		case stop.Kind == machine.Limit && r.counted != 0 && e.Count() >= r.countedAt():
 			k, atCheckpoint = r.counted, true
 			r.misses++
 			r.aimCounted(k)
 		}
-		if atCheckpoint && r.hasRejoined(k) && r.skipFrom(k) {
+		if atCheckpoint && r.skipFrom(k) {
 			return mutation.Verdict{Status: mutation.Survived}, nil
 		}
-		if err := ctx.Err(); err != nil || e.Count() >= r.stretch.count+r.allowance {
+		if err := ctx.Err(); err != nil || e.Count() >= r.startedAt+r.allowance {
 			return mutation.Verdict{}, err
 		}
 	}
-}
-
-// hasRejoined reports whether the mutant is in the state of a checkpoint, with something to skip.
-func (r *run) hasRejoined(k int) bool {
-	point, e, golden := r.line.checkpoints[k], r.machine.Engine(), r.line.golden
-	lead := int64(e.Count() - point.count)
-	switch {
-	case !r.maySkip || r.trial.schedule.has(k),
-		lead != 0 && point.clockReads != golden.clockReads,
-		int64(golden.Instructions)+r.ahead+lead >= int64(r.budget), // it runs out of time somewhere on the way
-		r.referee != point.referee || e.CPU.State[machine.SlotCase] != point.testCase,
-		*e.Registers() != point.snapshot.Engine().Registers:
-		return false
-	}
-	r.injector.UndoData()
-	defer r.injector.Renew()
-	return r.machine.Matches(point.snapshot)
-}
-
-// skipFrom moves a mutant that has rejoined to where it next acts. It reports true if it never does.
-func (r *run) skipFrom(k int) (survives bool) {
-	count := r.machine.Engine().Count()
-	r.wrongTime = r.sawWrongTime()
-	next, acts := r.trial.schedule.from(k)
-	if !acts {
-		return true
-	}
-	r.ahead += int64(count - r.line.checkpoints[k].count)
-	r.allowance -= min(r.allowance, count-r.stretch.count)
-	r.restore(next)
-	r.injector.Renew()
-	r.beginAt(next)
-	return false
 }
 
 // withCase says in which test case a mutant was detected.

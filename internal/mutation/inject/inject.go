@@ -20,8 +20,10 @@ type Injector struct {
 	edits   []mutation.Edit
 	// byOffset has the indexes of the edits, by their place in a page. A template has an edit in each of its copies.
 	byOffset []int
-	hook     engine.Hook
-	hooked   bool
+	// when is the slot that switches the instructions on, or 0.
+	when   ir.Slot
+	hook   engine.Hook
+	hooked bool
 }
 
 // New returns an injector with no edits.
@@ -34,18 +36,24 @@ func New(m machine.Machine) *Injector {
 // Inject puts edits in force in place of the last ones. Restoring a snapshot undoes changes to
 // data, so call it after the machine is where the run starts.
 func (in *Injector) Inject(edits []mutation.Edit) {
+	in.InjectSwitched(edits, 0)
+	in.Renew()
+	for i := range edits {
+		in.machine.Engine().CPU.State[countdownOf(i)] = edits[i].Once
+	}
+}
+
+// InjectSwitched translates lasting edits beside the originals. They run while a scratch slot is not 0, and
+// those of data take effect at Renew.
+func (in *Injector) InjectSwitched(edits []mutation.Edit, when ir.Slot) {
 	in.Remove()
-	in.edits, in.hooked = edits, true
+	in.edits, in.when, in.hooked = edits, when, true
 	in.byOffset = in.byOffset[:0]
 	for i := range edits {
 		in.byOffset = append(in.byOffset, i)
 	}
 	slices.SortStableFunc(in.byOffset, func(a, b int) int { return in.compareOffset(a, edits[b].Address) })
 	in.machine.Engine().AddHook(&in.hook)
-	in.Renew()
-	for i := range edits {
-		in.machine.Engine().CPU.State[countdownOf(i)] = edits[i].Once
-	}
 }
 
 // countdownOf returns the slot with the executions left until a transient edit strikes. The next
@@ -110,6 +118,8 @@ func (in *Injector) replace(t *engine.Translation, instruction *engine.Instructi
 		case in.compareOffset(i, instruction.Address) != 0:
 			return
 		case !Applies(edit, in.machine, instruction):
+		case in.when != 0:
+			instruction.Alternative, instruction.When = edit.Replacement, in.when
 		case edit.Once == 0:
 			instruction.Replacement = edit.Replacement
 		default:

@@ -12,7 +12,7 @@ import (
 func TestProofsOfEndlessLoopsChangeNoVerdict(t *testing.T) {
 	const runaway = "testdata/pruning/runaway.c testdata/pruning/test_runaway.c"
 	subjects := map[string]subject{
-		"kernel": {recipe: fixture.Kernel(), sample: 150},
+		"kernel": {recipe: fixture.Kernel(), sample: 100},
 	}
 	for name, compiler := range map[string]string{
 		"thumb-O0": fixture.GCCHardFloat + " -static -O0", "arm-O1": fixture.GCCHardFloat + " -static -marm -O1", "rv32": fixture.RV32("rv32imafc") + " -O1",

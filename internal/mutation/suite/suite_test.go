@@ -34,7 +34,7 @@ type subject struct {
 	sample int
 }
 
-func (s subject) open(t *testing.T) *Suite {
+func (s subject) declare(t *testing.T) *Suite {
 	t.Helper()
 	host, path := files.NewHost(), s.recipe.Build(t)
 	object, err := host.Object(path)
@@ -45,10 +45,15 @@ func (s subject) open(t *testing.T) *Suite {
 		Program: object, Host: host, Args: append([]string{s.recipe.Name}, s.args...), Sysroot: s.recipe.Sysroot,
 		Limits: machine.DefaultLimits, Backend: s.backend,
 	}
-	suite := &Suite{Tests: []*campaign.Test{{
+	return &Suite{Tests: []*campaign.Test{{
 		Name: s.recipe.Name, Program: object, CaseMarker: s.marker, MaxInstructions: 1e9, ExpectExit: new(uint32),
 		Boot: func() (machine.Machine, error) { return boot.New(config) },
 	}}}
+}
+
+func (s subject) open(t *testing.T) *Suite {
+	t.Helper()
+	suite := s.declare(t)
 	if err := suite.Record(t.Context()); err != nil {
 		t.Fatal(err)
 	}
