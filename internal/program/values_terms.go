@@ -136,14 +136,16 @@ func (v *Values) joined(value *Value, termOf func(*Value) term.Term) term.Term {
 	return first
 }
 
-func (v *Values) at(in *Instruction, local term.Term, seen view) term.Term {
-	state := func(slot ir.Slot) term.Term {
-		whole := v.termOf(v.In(in, slot), seen)
-		if v.Convention().IsUpper(slot) {
-			return v.Terms.High(whole)
-		}
-		return v.Terms.Low(whole)
+// WordOf returns the part of a register's value that one of its slots has.
+func (v *Values) WordOf(whole term.Term, slot ir.Slot) term.Term {
+	if v.Convention().IsUpper(slot) {
+		return v.Terms.High(whole)
 	}
+	return v.Terms.Low(whole)
+}
+
+func (v *Values) at(in *Instruction, local term.Term, seen view) term.Term {
+	state := func(slot ir.Slot) term.Term { return v.WordOf(v.termOf(v.In(in, slot), seen), slot) }
 	return v.Terms.Rewrite(local, state, func(peek, address term.Term) term.Term {
 		if seen == throughFrame {
 			if stored := v.promotedLoad(in, peek); stored != 0 {

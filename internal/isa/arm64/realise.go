@@ -128,6 +128,8 @@ func choreCode(chore isa.Chore) []Inst {
 		return []Inst{build("eor", first, first, second), build("eor", second, second, first), build("eor", first, first, second)}
 	case isa.Negate:
 		return []Inst{build("fneg", first, first)}
+	case isa.Jump:
+		return []Inst{build("b", Operand{Kind: Label, Imm: int64(int32(chore.Value))})}
 	case isa.Return:
 		return []Inst{build("ret", first)}
 	case isa.Reverse:

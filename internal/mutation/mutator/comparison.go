@@ -22,11 +22,11 @@ type comparison struct {
 func (f *code) comparisonAt(in *program.Instruction) (c comparison, ok bool) {
 	meaning := f.Meaning(in)
 	c = comparison{Instruction: in, left: program.NoSlot, right: program.NoSlot, floating: f.IsFloating(in)}
-	compared := f.Terms.Node(meaning.Get(ir.SlotC))
-	switch sum := f.Terms.Node(meaning.Get(ir.SlotZ)).Args[0]; {
+	compared := f.Terms.Node(meaning.Chosen(meaning.Get(ir.SlotC)))
+	switch sum := f.Terms.Node(meaning.Chosen(meaning.Get(ir.SlotZ))).Args[0]; {
 	case meaning.TestsItself():
 		compared = f.Terms.Node(meaning.Test())
-	case !in.Writes.Has(ir.SlotV):
+	case !in.Writes.Has(ir.SlotV), meaning.Get(ir.SlotV) == f.Terms.False && meaning.Get(ir.SlotC) == f.Terms.False:
 		return c, false
 	case c.floating:
 		return c, true
@@ -50,7 +50,7 @@ func (f *code) comparisonAt(in *program.Instruction) (c comparison, ok bool) {
 		c.left, c.floating = program.NoSlot, true
 	}
 	limit, fixed := f.Terms.Constant(compared.Args[1])
-	c.limit, c.immediate = uint32(limit), fixed && !c.floating
+	c.limit, c.immediate = uint32(limit), fixed && !c.floating && isa.FitsWord(limit)
 	negates := f.Terms.Kind(compared.Args[0]) == ir.Const && !meaning.TestsItself()
 	return c, !negates
 }

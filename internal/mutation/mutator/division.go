@@ -2,6 +2,7 @@ package mutator
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"goldrun/internal/ir"
@@ -26,17 +27,18 @@ type dividend struct {
 	divisors []int64
 }
 
-// explain returns the division that gives result, if one does.
-func (d dividend) explain(result *sampled) (division, bool) {
+// explain returns the division in a type that gives result, if one does.
+func (d dividend) explain(result *sampled, typ ir.Type) (division, bool) {
 	for _, divisor := range d.divisors {
 		isQuotient, isRemainder := true, true
 		for i := 0; i < sampleCount && (isQuotient || isRemainder); i++ {
-			x := int64(d.samples[i])
+			x := typ.Wrap(d.samples[i])
+			quotient, remainder := x/uint64(divisor), x%uint64(divisor)
 			if d.signed {
-				x = int64(int32(x))
+				quotient, remainder = uint64(typ.Signed(x)/divisor), uint64(typ.Signed(x)%divisor)
 			}
-			isQuotient = isQuotient && result.samples[i] == uint32(x/divisor)
-			isRemainder = isRemainder && result.samples[i] == uint32(x%divisor)
+			isQuotient = isQuotient && typ.Wrap(result.samples[i]-quotient) == 0
+			isRemainder = isRemainder && typ.Wrap(result.samples[i]-remainder) == 0
 		}
 		if (isQuotient || isRemainder) && result.samples != d.samples {
 			steps := result.stepsAfter(d.sampled)
@@ -47,10 +49,11 @@ func (d dividend) explain(result *sampled) (division, bool) {
 }
 
 // divisorsFor returns the divisors of which a long multiply's factor may be the reciprocal.
-func divisorsFor(factor uint32) (divisors []int64) {
+func divisorsFor(factor uint64, typ ir.Type) (divisors []int64) {
+	whole, low := math.Ldexp(1, int(typ.Bits())), float64(typ.Wrap(factor))
 	for shift := range 31 {
-		for _, wide := range []uint64{uint64(factor), 1<<32 + uint64(factor)} { // some need 33 bits
-			if divisor := (1<<(32+shift) + wide/2) / wide; divisor > 2 && divisor < 1<<32 {
+		for _, wide := range []float64{low, whole + low} { // some need one bit more
+			if divisor := math.Round(math.Ldexp(whole, shift) / wide); divisor > 2 && divisor < 1<<32 {
 				divisors = append(divisors, int64(divisor))
 			}
 		}
@@ -65,11 +68,17 @@ var powersOfTwo = func() (powers []int64) {
 	return powers
 }()
 
-// longProduct returns the 64-bit product whose upper word an instruction gives, and the register that gets it.
+// longProduct returns the product of twice its factors' width whose upper half an instruction gives, and the register that gets it.
 func (f *code) longProduct(in *program.Instruction) (product term.Term, slot ir.Slot) {
 	const mostOperands = 3 // with more it adds to 64 bits, which no division does
 	meaning := f.Meaning(in)
 	if f.operands(in).Len() > mostOperands || in.Accesses() {
+		return 0, program.NoSlot
+	}
+	if f.Convention().Word == ir.I64 {
+		if product := f.Terms.Node(meaning.Result); product.Kind == ir.MulHighU || product.Kind == ir.MulHighS || product.Kind == ir.Mul && f.isExtended(product.Args[0]) {
+			return meaning.Result, meaning.Destination
+		}
 		return 0, program.NoSlot
 	}
 	for slot := range in.Writes.Intersect(f.Convention().General).All() {
@@ -85,6 +94,10 @@ func (f *code) longProduct(in *program.Instruction) (product term.Term, slot ir.
 	return 0, program.NoSlot
 }
 
+func (f *code) isExtended(t term.Term) bool {
+	return f.Terms.Kind(t) == ir.Convert || f.Terms.Kind(t) == ir.SignExtend
+}
+
 func (f *code) multipliesLong(in *program.Instruction) bool {
 	product, _ := f.longProduct(in)
 	return product != 0
@@ -92,12 +105,13 @@ func (f *code) multipliesLong(in *program.Instruction) bool {
 
 func (f *code) usesSign(in *program.Instruction) bool {
 	constant := f.Form(in).Constant
-	return constant.Role == isa.Amount && constant.Value >= 31 || in.Role == program.RolePlain && !in.Accesses() && f.Meaning(in).Tested().TestsSign()
+	return constant.Role == isa.Amount && f.isSignShift(constant.Value) || in.Role == program.RolePlain && !in.Accesses() && f.Meaning(in).Tested().TestsSign()
 }
 
 // A divisionFinder sees each result of a block in turn.
 type divisionFinder struct {
 	*code
+	typ        ir.Type
 	mayRound   bool
 	multiplied []dividend // the latest first
 }
@@ -110,25 +124,42 @@ func (f *divisionFinder) find(result *sampled) (sequence, bool) {
 		if value.isConstant() {
 			factor, value = value, factor
 		}
-		if factor.isConstant() && factor.samples[0] != 0 {
-			latest := dividend{value, f.Terms.Kind(widened[0]) == ir.SignExtend, divisorsFor(factor.samples[0])}
-			f.multiplied = slices.Insert(f.multiplied[:min(len(f.multiplied), interleaved)], 0, latest)
+		if factor.isConstant() && f.typ.Wrap(factor.samples[0]) != 0 {
+			signed := f.Terms.Kind(widened[0]) == ir.SignExtend || f.Terms.Kind(product) == ir.MulHighS
+			latest := dividend{value, signed, divisorsFor(factor.samples[0], f.typ)}
+			f.multiplied = slices.Insert(f.multiplied[:min(len(f.multiplied), interleaved)], 0, f.withUnshifted(latest)...)
 		}
 	}
 	candidates := slices.Clone(f.multiplied)
 	if f.mayRound {
 		for _, source := range result.sources(nil)[1:] {
-			if slices.ContainsFunc(source.samples[:], func(x uint32) bool { return int32(x) < 0 }) {
+			if slices.ContainsFunc(source.samples[:], func(x uint64) bool { return f.typ.Signed(x) < 0 }) {
 				candidates = append(candidates, dividend{source, true, powersOfTwo})
 			}
 		}
 	}
 	for _, candidate := range candidates {
-		if d, ok := candidate.explain(result); ok {
+		if d, ok := candidate.explain(result, f.typ); ok {
 			return sequence{d.steps, f.wrongDivision(d)}, true
 		}
 	}
 	return sequence{}, false
+}
+
+// withUnshifted puts before a dividend what it was shifted right from, as one of 64 bits is for an even divisor.
+func (f *divisionFinder) withUnshifted(d dividend) []dividend {
+	if d.from == nil || f.typ != ir.I64 || len(d.operands) != 1 {
+		return []dividend{d}
+	}
+	kind, amount, shifts := f.Meaning(d.from).Shift()
+	if !shifts || kind != ir.Shr || amount > 16 {
+		return []dividend{d}
+	}
+	whole := dividend{sampled: d.operands[0]}
+	for _, divisor := range d.divisors {
+		whole.divisors = append(whole.divisors, divisor<<amount)
+	}
+	return []dividend{whole, d}
 }
 
 func (f *code) wrongDivision(d division) (p proposal) {
@@ -140,10 +171,10 @@ func (f *code) wrongDivision(d division) (p proposal) {
 		// Where the last step is only for negative values, an earlier one gives the others their result.
 		givesResult := d.isRemainder && meaning.Destination == f.destination(last)
 		switch {
-		case !d.isRemainder && constant.Role == isa.Amount && constant.Value < 31 && shiftsRight:
+		case !d.isRemainder && constant.Role == isa.Amount && !f.isSignShift(constant.Value) && shiftsRight:
 			p = f.withConstant(in, constant.Value+1)
 			p.sentence = "a constant divisor behaves as twice its value"
-		case d.isRemainder && !last.Conditional:
+		case d.isRemainder && !last.Conditional && !last.Selects:
 			p = f.slipOf(in)
 			p.sentence = fmt.Sprintf(wrongRemainder, d.divisor, d.divisor)
 		case givesResult && constant.Role == isa.Mask && !constant.Negated:
@@ -159,7 +190,7 @@ func (f *code) wrongDivision(d division) (p proposal) {
 	}
 	// A signed division by 3 or 6 has no shift but that of the sign.
 	sign := slices.IndexFunc(d.steps, func(in *program.Instruction) bool {
-		return f.Form(in).Constant.Role == isa.Amount && f.Form(in).Constant.Value == 31
+		return f.Form(in).Constant.Role == isa.Amount && f.Form(in).Constant.Value%32 == 31
 	})
 	if sign >= 0 && !d.isRemainder {
 		p = f.withConstant(d.steps[sign], 1)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goldrun/internal/ir"
+	"goldrun/internal/ir/term"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation/edit"
 	"goldrun/internal/mutation/mutator/written"
@@ -146,7 +147,7 @@ func (g *generator) wrongFloat(in *program.Instruction) bool {
 		}
 	}
 	switch {
-	case bits == 0 && g.isFloatZero(w):
+	case bits == 0 && g.Convention().Word == ir.I32 && g.isFloatZero(w): // 64-bit code has a register of zeros
 		const two = 0x40000000 // at the top of a float or a double, and one that most MOVs can hold
 		p := g.withTop(w, two)
 		p.sentence = isa.ConstantSentence(0, 2)
@@ -225,16 +226,34 @@ func (g *generator) wrongDouble(literal *program.Literal) bool {
 	return true
 }
 
-// pooledWord returns the constant that an instruction loads from where a compiler keeps nameless ones.
+// loadsDouble reports whether a 64-bit guest loads a floating-point number of 8 bytes.
+func (f *code) loadsDouble(in *program.Instruction) bool {
+	return f.Convention().Word == ir.I64 && in.Loaded == 8 && len(f.Meaning(in).Loads) == 1 && f.IsFloating(in)
+}
+
+// pooledWord returns the constant that an instruction loads from where a compiler keeps nameless ones, or the top of that.
 func (f *code) pooledWord(in *program.Instruction) (at ir.Address, word uint32, ok bool) {
 	address, fixed := f.Terms.Constant(f.Values().At(in, f.Meaning(in).Access().Address))
 	at = ir.Address(address)
-	if !fixed || in.Loaded != 4 || f.LiteralAt(at) != nil || f.Object.Stripped() {
+	if f.loadsDouble(in) {
+		at += 4
+	}
+	if !fixed || in.Loaded != 4 && !f.loadsDouble(in) || f.LiteralAt(at) != nil || f.Object.Stripped() {
 		return 0, 0, false
 	}
 	symbol, named := f.Object.SymbolAt(at)
 	word, ok = f.Object.Word(at)
 	return at, word, ok && (!named || symbol.Size == 0)
+}
+
+// pooledFloat returns the number that an instruction loads from such a place into a floating-point register.
+func (f *code) pooledFloat(in *program.Instruction) (term.Term, bool) {
+	if in.Loaded == 0 || !f.IsFloating(in) {
+		return 0, false
+	}
+	top, _, isPooled := f.pooledWord(in)
+	number, _ := f.Object.Number(top+4-ir.Address(in.Loaded), min(in.Loaded, 8))
+	return f.Terms.Const(ir.I64, number), isPooled
 }
 
 // wrongPooledFloat doubles such a constant once it is loaded: the linker shares it with other functions.
@@ -244,6 +263,10 @@ func (g *generator) wrongPooledFloat(in *program.Instruction) {
 		return
 	}
 	bits, size := uint64(word), 4
+	if g.loadsDouble(in) {
+		bits, _ = g.Object.Number(at-4, 8)
+		size = 8
+	}
 	block := g.Blocks[in.Block].Instructions
 	for i := range block {
 		switch otherAt, other, pooled := g.pooledWord(&block[i]); {
@@ -257,7 +280,7 @@ func (g *generator) wrongPooledFloat(in *program.Instruction) {
 	twice := doubled(bits, size)
 	chore := isa.Chore{Kind: isa.Set, First: g.destination(in), Value: uint32(twice >> (8*size - 32))}
 	if g.IsFloating(in) {
-		chore.Kind = isa.Double
+		chore.Kind, chore.Access = isa.Double, ir.Access(in.Loaded)
 	}
 	sentence := isa.ConstantSentence(edit.DataText(bits, size, true), edit.DataText(twice, size, true))
 	g.add(proposal{steps: []edit.Step{g.ChoreStep("append", in, chore)}, sentence: sentence})

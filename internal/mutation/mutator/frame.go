@@ -144,6 +144,9 @@ func (f *code) madeOf(in *program.Instruction, kinds ...ir.Kind) bool {
 		if slot, plain := f.Terms.SlotOf(part); plain {
 			return !f.Convention().General.Has(slot)
 		}
+		if n := f.Terms.Node(part); f.Convention().Word == ir.I64 && (n.Kind == ir.Convert || n.Kind == ir.SignExtend && n.Imm == 32) {
+			return false // as 32-bit code has no need to
+		}
 		return f.Terms.Kind(part) != ir.Const && !slices.Contains(kinds, f.Terms.Kind(part))
 	})
 }

@@ -66,9 +66,9 @@ func (f *code) definition(in *program.Instruction, slot ir.Slot) *program.Instru
 	return nil
 }
 
-// operands returns the general registers that an instruction reads.
+// operands returns the general registers that an instruction reads, by their first slots.
 func (f *code) operands(in *program.Instruction) ir.SlotSet {
-	return in.Reads.Intersect(f.Convention().General)
+	return f.Convention().Firsts(in.Reads.Intersect(f.Convention().General))
 }
 
 // constantIn returns the number that a slot holds when in runs, unless that is from the linker.
@@ -104,6 +104,11 @@ func (f *code) isCopy(in *program.Instruction) bool {
 func (f *code) isShift(in *program.Instruction) bool {
 	_, _, shifts := f.Meaning(in).Shift()
 	return shifts && f.Form(in).Constant.Role == isa.Amount
+}
+
+// isSignShift reports whether a shift by an amount leaves only the sign of a number.
+func (f *code) isSignShift(amount uint32) bool {
+	return amount == 31 || uint64(amount) >= f.Convention().Word.Bits()-1
 }
 
 // startsConstant reports whether an instruction makes a number of nothing but its own bits.

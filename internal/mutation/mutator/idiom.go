@@ -122,5 +122,5 @@ func (f *code) isCast(in *program.Instruction) bool {
 			return true
 		}
 	}
-	return amount == 31 || slices.ContainsFunc(f.users(in), func(user *program.Instruction) bool { return pairs(in, user) })
+	return amount == 31 || amount == 63 || slices.ContainsFunc(f.users(in), func(user *program.Instruction) bool { return pairs(in, user) })
 }

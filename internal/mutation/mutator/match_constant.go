@@ -59,6 +59,8 @@ func (f *origins) followConstant(c madeConstant) madeConstant {
 		for _, reader := range c.copies[i].Readers() {
 			if f.isCopy(reader) && !reader.Writes.Overlaps(ir.FlagSlots.Intersect(reader.LiveOut)) {
 				c.copies = appendNew(c.copies, f.Values().Result(reader))
+			} else if f.mayChoose(reader, c.copies[i].Slot) {
+				c.copies, c.isJoined = appendNew(c.copies, f.Values().Result(reader)), true
 			} else if !reader.Calls() || f.mayTake(reader, c.copies[i].Slot) {
 				c.users = append(c.users, reader)
 			}

@@ -176,7 +176,7 @@ func (f *origins) windowOf(in *program.Instruction) []*program.Instruction {
 	if own.window != nil {
 		return own.window
 	}
-	window, registers := []*program.Instruction{in}, f.Convention().Computed().Without(ir.SlotsOf(f.Convention().Stack))
+	window, registers := []*program.Instruction{in}, f.Convention().Computed().Without(f.Convention().Whole(f.Convention().Stack))
 	for i := 0; i < len(window); i++ {
 		for slot := range window[i].Reads.Union(f.softArguments(window[i])).Intersect(registers).All() {
 			if from := f.Values().In(window[i], slot).From; from != nil && len(window) < most {
@@ -398,7 +398,7 @@ func (f *origins) baseOf(location *objfile.Location, in *program.Instruction) (p
 	case location.Base == objfile.FromZero:
 		return print{}, true
 	case location.Base == objfile.FromStack:
-		return f.printOf(f.Terms.Initial(f.Convention().Stack)), true
+		return f.printOf(f.Register(f.Convention().Stack)), true
 	case known:
 		return f.printIn(in, slot), true
 	}

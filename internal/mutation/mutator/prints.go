@@ -71,7 +71,9 @@ func (f *printer) findCauses() {
 	values := f.Values()
 	for i := range f.Instructions {
 		in := &f.Instructions[i]
-		if in.Loaded > 0 && !in.Writes.Has(f.Convention().Stack) {
+		if number, isPooled := f.pooledFloat(in); isPooled {
+			f.causes[values.At(in, f.Meaning(in).Access().Value)] = cause{operator: "convert", args: [2]term.Term{number}}
+		} else if in.Loaded > 0 && !in.Writes.Has(f.Convention().Stack) {
 			for _, load := range f.Meaning(in).Loads {
 				f.causes[values.At(in, load.Value)] = cause{access: load.Access, args: [2]term.Term{values.At(in, load.Address)}}
 			}

@@ -17,29 +17,30 @@ const sampleCount = 12
 
 // sampled is a value in a block, for each of the samples.
 type sampled struct {
-	samples  [sampleCount]uint32
+	// samples has the whole register.
+	samples  [sampleCount]uint64
 	from     *program.Instruction // nil if the block does not compute it
 	operands []*sampled
 	slots    []ir.Slot // of the operands
 }
 
 func (t *sampled) isConstant() bool {
-	return !slices.ContainsFunc(t.samples[:], func(value uint32) bool { return value != t.samples[0] })
+	return !slices.ContainsFunc(t.samples[:], func(value uint64) bool { return value != t.samples[0] })
 }
 
-// factorTo returns the constant by which t must be multiplied to give a product, if there is one.
-func (t *sampled) factorTo(product [sampleCount]uint32) (factor int32, ok bool) {
-	odd := slices.IndexFunc(t.samples[:], func(value uint32) bool { return value&1 != 0 })
+// factorTo returns the constant by which t must be multiplied to give the lower word of a product, if there is one.
+func (t *sampled) factorTo(product [sampleCount]uint64) (factor int32, ok bool) {
+	odd := slices.IndexFunc(t.samples[:], func(value uint64) bool { return value&1 != 0 })
 	if odd < 0 || t.isConstant() {
 		return 0, false
 	}
-	inverse := inverseOf(t.samples[odd])
+	inverse := inverseOf(uint32(t.samples[odd]))
 	for i, value := range t.samples {
-		if value*inverse*product[odd] != product[i] {
+		if uint32(value)*inverse*uint32(product[odd]) != uint32(product[i]) {
 			return 0, false
 		}
 	}
-	return int32(inverse * product[odd]), true
+	return int32(inverse * uint32(product[odd])), true
 }
 
 // inverseOf returns the word by which an odd one must be multiplied to give 1.
@@ -83,16 +84,17 @@ func (t *sampled) operandIn(meaning *program.Meaning, part term.Term) *sampled {
 	return t.operands[max(slices.IndexFunc(t.slots, func(slot ir.Slot) bool { return meaning.Uses(part, slot) }), 0)]
 }
 
-// A sampler evaluates the integer arithmetic of one block. All other values are random.
+// A sampler evaluates the integer arithmetic of one block. All other values are random numbers of a type.
 type sampler struct {
 	*code
 	block  int
+	typ    ir.Type
 	random *rand.Rand
 	known  map[*program.Value]*sampled
 }
 
-func (f *code) newSampler(block int) *sampler {
-	return &sampler{f, block, rand.New(rand.NewPCG(1, 1)), map[*program.Value]*sampled{}}
+func (f *code) newSampler(block int, typ ir.Type) *sampler {
+	return &sampler{f, block, typ, rand.New(rand.NewPCG(1, 1)), map[*program.Value]*sampled{}}
 }
 
 // result returns what an instruction computes from varying values, or nil.
@@ -118,7 +120,7 @@ func (s *sampler) follows(in *program.Instruction) bool {
 	// The manuals' other masks and extensions are casts, behind which a dividend starts.
 	isCast := s.Form(in).Slip == "" && s.Form(in).Constant.Role == isa.NoConstant && !s.isCopy(in)
 	inverts := s.Meaning(in).Is(ir.Xor)
-	return s.OnlyCompares(in) && !s.IsFloating(in) || s.multipliesLong(in) ||
+	return s.OnlyCompares(in) && !s.IsFloating(in) || s.multipliesLong(in) || in.Selects && !s.IsFloating(in) ||
 		!isCast && !inverts && s.madeOf(in, ir.Add, ir.Sub, ir.Mul, ir.And, ir.Xor, ir.Shl, ir.Shr, ir.Sar)
 }
 
@@ -131,19 +133,19 @@ func (s *sampler) of(value *program.Value) *sampled {
 
 func (s *sampler) sample(value *program.Value) *sampled {
 	result, in := &sampled{}, value.From
-	number, isConstant := s.Values().Constant(value)
+	number, isConstant := s.Values().Number(value)
 	switch {
 	case isConstant || !s.follows(in):
 		for i := range result.samples {
 			if result.samples[i] = number; !isConstant {
-				result.samples[i] = s.random.Uint32()>>1 | uint32(i)<<31 // of both signs
+				result.samples[i] = s.draw(i)
 			}
 		}
 		if isConstant && in != nil && in.Block == s.block {
 			result.from = in
 		}
 		return result
-	case s.isCopy(in) && !in.Conditional && value.Slot > ir.SlotV:
+	case s.isCopy(in) && !in.Conditional && value.Slot > ir.SlotV && s.Terms.Node(s.Meaning(in).Result).Type >= s.typ:
 		return s.of(s.Values().In(in, s.operands(in).First()))
 	}
 	meaning, operands := s.Meaning(in), s.operands(in)
@@ -153,15 +155,25 @@ func (s *sampler) sample(value *program.Value) *sampled {
 	for slot := range operands.All() {
 		result.operands, result.slots = append(result.operands, s.of(s.Values().In(in, slot))), append(result.slots, slot)
 	}
-	result.from, result.samples = in, s.evaluate(in, s.Terms.Choose(meaning.Guard, meaning.Get(value.Slot), s.Terms.Initial(value.Slot)))
+	result.from, result.samples = in, s.evaluate(in, s.Terms.Choose(meaning.Guard, meaning.Whole(value.Slot), s.Register(value.Slot)))
 	return result
 }
 
+// draw gives the samples both signs in turn.
+func (s *sampler) draw(index int) uint64 {
+	top := uint64(s.random.Uint32()>>1 | uint32(index)<<31)
+	if s.typ == ir.I64 {
+		return top<<32 | uint64(s.random.Uint32())
+	}
+	return top
+}
+
 // evaluate gives a term of an instruction's meaning the samples of its operands.
-func (s *sampler) evaluate(in *program.Instruction, local term.Term) (samples [sampleCount]uint32) {
+func (s *sampler) evaluate(in *program.Instruction, local term.Term) (samples [sampleCount]uint64) {
 	for i := range samples {
-		value, _ := s.Terms.Eval(local, func(slot ir.Slot) uint32 { return s.of(s.Values().In(in, slot)).samples[i] })
-		samples[i] = uint32(value)
+		samples[i], _ = s.Terms.Eval(local, func(slot ir.Slot) uint32 {
+			return uint32(s.of(s.Values().In(in, slot)).samples[i] >> (32 * ir.Truth(s.Convention().IsUpper(slot))))
+		})
 	}
 	return samples
 }

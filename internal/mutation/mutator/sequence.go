@@ -48,8 +48,15 @@ func (f *origins) sequencesIn(block int) (sequences []sequence) {
 	if !wanted {
 		return nil
 	}
-	run := f.newSampler(block)
+	run, wideRun, wideDivisions := f.newSampler(block, ir.I32), f.newSampler(block, ir.I64), divisions
+	divisions.typ, wideDivisions.typ = ir.I32, ir.I64
 	for i := range code {
+		if f.Convention().Word == ir.I64 && wideRun.result(&code[i]) != nil {
+			if found, ok := wideDivisions.find(wideRun.result(&code[i])); ok {
+				sequences = append(sequences, found)
+				continue
+			}
+		}
 		result := run.result(&code[i])
 		if result == nil {
 			continue

@@ -71,7 +71,7 @@ func (f *code) arguments(set ir.SlotSet) []ir.Slot {
 	return all
 }
 
-func (f *code) nameOf(slot ir.Slot) string { return f.Convention().NameOf(slot, ir.I32) }
+func (f *code) nameOf(slot ir.Slot) string { return f.Convention().NameOf(slot, f.Convention().Word) }
 
 // entryArguments has the function receive its arguments in the wrong order.
 func (g *generator) entryArguments() {
@@ -95,7 +95,7 @@ func (g *generator) callArguments(call *program.Instruction) {
 		if in.Role == program.RoleCall {
 			break
 		}
-		written := in.Writes.Intersect(convention.Float)
+		written := g.floatWritten(&in)
 		computed := in.Loaded > 0 || g.operands(&in).Empty()
 		if written.Without(prepared).Overlaps(call.Arguments) && written.Len() <= 2 && computed {
 			floats = append(floats, written)
@@ -114,13 +114,26 @@ func (g *generator) callArguments(call *program.Instruction) {
 			g.insert(call, fmt.Sprintf("%s gets its arguments in %s and %s swapped", phrase, g.nameOf(passed[i-1]), g.nameOf(slot)), swapping(passed[i-1:]))
 		}
 	}
-	const likelyWords = 4 // later ones are rather a compiler's scratch registers
+	likelyWords := 4 * convention.Word.Slots() // later ones are rather a compiler's scratch registers
 	for _, written := range slices.Backward(floats) {
 		slot, typ := written.First(), ir.Type(written.Len())
 		if name := convention.NameOf(slot, typ); name != "" && slices.Contains(convention.FloatArguments[:likelyWords], slot) {
 			g.insert(call, fmt.Sprintf("%s gets its argument in %s negated", phrase, name), negating(slot, typ))
 		}
 	}
+}
+
+// floatWritten returns the floating-point slots that an instruction writes, less those that it only clears above a number.
+func (f *code) floatWritten(in *program.Instruction) ir.SlotSet {
+	written := in.Writes.Intersect(f.Convention().Float)
+	if f.Convention().Word == ir.I32 {
+		return written
+	}
+	count := ir.Slot(written.Len())
+	for count > 1 && f.Meaning(in).Get(written.First()+count-1) == f.Terms.False {
+		count--
+	}
+	return ir.SlotRange(written.First(), count)
 }
 
 func (g *generator) callResult(call *program.Instruction) {
@@ -174,7 +187,7 @@ func (g *generator) returnValue(ret *program.Instruction) {
 		if !g.holdsZero(ret, result) {
 			g.insert(ret, "the function returns 0", zeroing(result))
 		}
-		if size == 8 {
+		if size == 2*int(convention.Word.Bytes()) {
 			g.insert(ret, "the function returns the halves of its result swapped", swapping(convention.Results))
 		}
 	}

@@ -96,12 +96,20 @@ func (g *generator) wrongOperation(in *program.Instruction) {
 		return
 	case constant.Role == isa.Addend && g.isCopy(in): // it only sets the flags
 		return
-	case g.isShift(in) && g.isCast(in), constant.Role == isa.Amount && constant.Value == 31:
+	case g.isShift(in) && g.isCast(in), constant.Role == isa.Amount && (constant.Value == 31 || constant.Value == 63):
 		return
 	case (scales || g.adds(in) && constant.Role != isa.Addend) && g.formsAddress(in):
 		return
 	}
 	p := g.slipOf(in)
+	if before := g.definition(in, g.operands(in).First()); before != nil && g.restOfAddend(before) == in {
+		return
+	} else if rest := g.restOfAddend(in); rest != nil {
+		p.steps, p.sentence = append(p.steps, g.slipOf(rest).steps...), "`+` behaves as `-`"
+		if constant.Negated {
+			p.sentence = "`-` behaves as `+`"
+		}
+	}
 	operators := map[string]string{"add": "`+` behaves as `-`", "sub": "`-` behaves as `+`"}[g.Form(in).Operator]
 	if g.carries[in] && operators != "" {
 		p.sentence = "in its lower word, the 64-bit " + operators
@@ -117,6 +125,20 @@ func (g *generator) wrongOperation(in *program.Instruction) {
 		}
 	}
 	g.addIfLive(p)
+}
+
+// restOfAddend returns the instruction that adds the low bits of a constant whose upper ones another has added, or nil.
+func (f *code) restOfAddend(in *program.Instruction) *program.Instruction {
+	const lowBits = 1 << 12
+	upper := f.Form(in).Constant
+	if f.Convention().Word != ir.I64 || upper.Role != isa.Addend || upper.Value == 0 || upper.Value%lowBits != 0 || len(f.users(in)) != 1 {
+		return nil
+	}
+	user := f.users(in)[0]
+	if rest := f.Form(user).Constant; rest.Role != isa.Addend || rest.Value >= lowBits || rest.Negated != upper.Negated {
+		return nil
+	}
+	return user
 }
 
 func (f *code) isByteCast(in *program.Instruction) bool {
@@ -146,7 +168,7 @@ func (g *generator) wrongConstant(in *program.Instruction) {
 	change := func(value uint32) { g.addIfLive(g.withConstant(in, value)) }
 	switch constant := g.Form(in).Constant; constant.Role {
 	case isa.Whole, isa.Part:
-		if g.startsConstant(in) && !g.wrongFloat(in) && g.isProgrammersConstant(in) {
+		if g.startsConstant(in) && !g.wrongWideConstant(in) && !g.wrongFloat(in) && g.isProgrammersConstant(in) {
 			g.wrongNumber(in)
 		}
 	case isa.Addend:

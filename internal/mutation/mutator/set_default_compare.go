@@ -31,7 +31,7 @@ func (g *generator) moveBoundary(compare comparison, tests []*program.Instructio
 	in, last := compare.Instruction, tests[len(tests)-1]
 	// In "cmp; cmple; beq" one condition serves two comparisons, so only a constant can move one boundary.
 	chained := in != last && (in.Conditional || slices.ContainsFunc(tests, func(test *program.Instruction) bool {
-		return g.OnlyCompares(test) && !g.IsFloating(test)
+		return g.OnlyCompares(test) && test.Conditional && !g.IsFloating(test)
 	}))
 	guarded, unsigned, above := g.guardedBy(tests), isUnsigned(tested), isAbove(tested)
 	propose := func(steps []edit.Step, value uint32) {
@@ -69,10 +69,12 @@ func (g *generator) moveBoundary(compare comparison, tests []*program.Instructio
 	}
 }
 
-// moveLimit returns no step for a subtraction, whose result would change too.
+// moveLimit returns no step for a subtraction whose result would change too.
 func (f *code) moveLimit(compare *program.Instruction, to uint32) []edit.Step {
 	constant := f.Form(compare).Constant
-	if constant.Role != isa.Limit {
+	if constant.Role == isa.Addend && !compare.LiveOut.Has(f.destination(compare)) {
+		constant.Negated = !constant.Negated
+	} else if constant.Role != isa.Limit {
 		return nil
 	}
 	if constant.Negated {
@@ -123,6 +125,9 @@ func (f *code) guardedBy(tests []*program.Instruction) []*program.Instruction {
 // picksASide reports whether guarded code only chooses one of the two registers that were compared, as a
 // minimum or maximum does. Where they are equal it does not matter which.
 func (f *code) picksASide(compare comparison, guarded []*program.Instruction) bool {
+	if len(guarded) == 1 && guarded[0].Selects {
+		return f.selectsSides(compare, guarded[0]) && !compare.floating
+	}
 	isSide := func(slot ir.Slot) bool { return slot == compare.left || slot == compare.right }
 	for _, in := range guarded {
 		if source, _ := f.Meaning(in).Copies(); !f.isCopy(in) || !isSide(source) || f.destination(in) != f.destination(guarded[0]) {
@@ -134,6 +139,9 @@ func (f *code) picksASide(compare comparison, guarded []*program.Instruction) bo
 
 // clampsTo reports whether guarded code only sets what was compared to value or, for 0, negates it.
 func (f *code) clampsTo(compare comparison, guarded []*program.Instruction, value uint32) bool {
+	if len(guarded) == 1 && guarded[0].Selects {
+		return f.selectsAlike(compare, guarded[0], value)
+	}
 	values, loaded := f.Values(), f.definition(compare.Instruction, compare.left)
 	isVariable := func(in *program.Instruction) bool {
 		if loaded == nil || loaded.Loaded != in.Loaded+in.Stored || !in.Accesses() {

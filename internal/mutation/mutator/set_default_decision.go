@@ -24,6 +24,9 @@ func (g *generator) wrongDecisions(cleanup []bool) {
 		}
 		g.addUnlessEndless(g.force(decision, false))
 		g.missingClauses(decision)
+		for _, address := range decision.Tests {
+			g.missingComparisons(g.At(address))
+		}
 	}
 }
 

@@ -164,6 +164,13 @@ func (f *conditions) decisionLever(decision *program.Decision, covers *written.C
 
 // settlePart gives a value to a clause that a test works out together with others, or returns nil.
 func (f *conditions) settlePart(t *test, clause *written.Clause, value bool) []edit.Step {
+	if t.guard != nil && clause.Contains(t.clause) && f.comparesIf(t.comparer) {
+		steps, passes := f.withoutComparison(t.comparer, t.code)
+		if len(f.comparedFor[t.comparer]) > 1 || passes != (clause.ValueFor(t.clause, value) == t.agrees) {
+			return nil
+		}
+		return steps
+	}
 	if t.guard != nil && clause.Contains(t.clause) { // without this comparison, the flags are those of the one before
 		tested, before := f.Form(t.last()).Cond, f.Form(t.guard.last()).Cond
 		if tested|1 == before|1 && (tested == before) == (t.agrees == t.guard.agrees) {

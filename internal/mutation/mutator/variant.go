@@ -54,6 +54,9 @@ func (v *variant) result(in *program.Instruction, slot ir.Slot) term.Term {
 	if in.Role == program.RoleCall {
 		return v.called(in)
 	}
+	if meaning := v.meaning(in); slot <= ir.SlotV {
+		return v.at(in, meaning.Chosen(meaning.Get(slot)), variantReach)
+	}
 	return v.at(in, v.meaning(in).Get(slot), variantReach)
 }
 
@@ -64,11 +67,11 @@ func (v *variant) at(in *program.Instruction, local term.Term, reach int) term.T
 	}
 	state := func(slot ir.Slot) term.Term {
 		if change := v.editOf(in.Addr); change != nil && strings.HasPrefix(change.Mutator, "insert") {
-			if inserted := v.EditedMeaning(in, change.Replacement[0]); inserted.Destination == slot {
-				return values.At(in, inserted.Result)
+			if inserted := v.EditedMeaning(in, change.Replacement[0]); inserted.Written.Has(slot) && slot > ir.SlotV {
+				return values.At(in, inserted.Get(slot))
 			}
 		}
-		return v.value(values.In(in, slot), reach)
+		return values.WordOf(v.value(values.In(in, slot), reach), slot)
 	}
 	return v.Terms.Rewrite(local, state, func(peek, address term.Term) term.Term {
 		number, isFixed := v.Terms.Constant(address)
@@ -93,7 +96,7 @@ func (v *variant) value(value *program.Value, reach int) term.Term {
 		return v.Values().Term(value)
 	default:
 		meaning := v.meaning(in)
-		result := v.at(in, meaning.Get(value.Slot), reach-1)
+		result := v.at(in, meaning.Whole(value.Slot), reach-1)
 		if in.Conditional {
 			result = v.Terms.Choose(v.at(in, meaning.Guard, reach-1), result, v.value(value.Sources()[0], reach-1))
 		}
