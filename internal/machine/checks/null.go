@@ -63,7 +63,8 @@ func NullZone(object *program.Object) ir.Address {
 		}
 	}
 	for _, symbol := range object.Symbols() {
-		isVectors := symbol.Addr == 0 && symbol.Kind == objfile.SymbolData && !object.Writable(0)
+		isConstant := !object.Writable(0) || usesVectors.MatchString(symbol.Name) // picolibc's table makes its segment writable
+		isVectors := symbol.Addr == 0 && symbol.Kind == objfile.SymbolData && isConstant
 		if symbol.Kind != objfile.SymbolLabel && !symbol.Absolute && !isVectors {
 			size = min(size, symbol.Addr)
 		} else if isVectors && symbol.Size > 0 {

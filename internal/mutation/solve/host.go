@@ -18,7 +18,7 @@ const (
 	// mostPerMutant bounds the share of one.
 	mostPerMutant = 2000e6
 	// trialsInHunt ends the first one sooner where a script costs little.
-	trialsInHunt = 2000
+	trialsInHunt = 1200
 
 	workOfAssertion = 10e6
 	workOfShrinking = 40e6
@@ -174,14 +174,15 @@ func (h *host) explore(pass int, percent uint64) error {
 		wanted = append(wanted, c.index)
 	}
 	work := h.share(percent, len(wanted)) * uint64(len(wanted))
-	rounds, floor := int(work/(jobsInRound*workOfJob))+1, h.left-work
+	job := min(h.corpus.Heft(), workOfJob)
+	rounds, floor := int(work/(jobsInRound*job))+1, h.left-work
 	progress := terminal.NewProgress(h.Notes, "exploring", rounds)
 	defer progress.Done()
 	for round, fruitful := 0, 0; round < rounds && (round == 0 || h.left > floor) && round-fruitful <= max(fruitful/2, pass+1); round++ {
 		h.corpus.Aim(wanted)
 		reached := h.corpus.Reached
 		results, err := onWorkers(h, stage{name: fmt.Sprintf("pass %d, round %d", pass, round), count: jobsInRound}, func(w *search.Worker, _ int) sown {
-			found := w.Explore(h.corpus, min(workOfJob, work/jobsInRound))
+			found := w.Explore(h.corpus, min(job, work/jobsInRound))
 			return sown{Nearer: found, Work: w.Work()}
 		})
 		if err == nil {

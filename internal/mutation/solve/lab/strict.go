@@ -97,6 +97,9 @@ func (b *Bench) isWithinVariable(address, size ir.Address, _ memory.Perm) bool {
 	if !found {
 		return false
 	}
+	if f := object.FunctionAt(linked); f != nil {
+		return f == b.functionAt(pc) || !f.KeepsOwnLiterals()
+	}
 	// Strings, tables of switches and the loader's own have no symbols.
 	if symbol, named := object.SymbolAt(linked); named && symbol.Size > 0 || !object.Writable(linked) {
 		return true

@@ -12,6 +12,7 @@ import (
 
 	"goldrun/internal/engine"
 	"goldrun/internal/ir"
+	"goldrun/internal/isa"
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation/scope"
 	"goldrun/internal/mutation/solve/script"
@@ -60,6 +61,9 @@ func (s *Subject) readSurface(survey *survey, e *engine.Engine) {
 	}
 	s.Surface = script.NewSurface(r.functions, r.globals)
 }
+
+// convention is the file's. The CPU's does not know whether floating-point registers carry arguments.
+func (s *Subject) convention() *isa.Convention { return s.Objects[0].Arch.Convention() }
 
 func (r *surfaceReader) wordSize() int { return int(r.engine.CPU.Word.Bytes()) }
 
@@ -140,7 +144,7 @@ func (r *surfaceReader) add(name string, t *ctype.Type, pointer ir.Address) *scr
 	if f == nil {
 		return nil
 	}
-	if f.Address, r.passing[f] = pointer, newPassing(r.engine.CPU.Convention, f); r.passing[f] == nil {
+	if f.Address, r.passing[f] = pointer, newPassing(r.convention(), f); r.passing[f] == nil {
 		delete(r.passing, f)
 		return nil
 	}
@@ -150,7 +154,7 @@ func (r *surfaceReader) add(name string, t *ctype.Type, pointer ir.Address) *scr
 
 func (r *surfaceReader) addVariants(f *script.Function) {
 	for _, variant := range f.Variants() {
-		r.passing[variant], r.functions = newPassing(r.engine.CPU.Convention, variant), append(r.functions, variant)
+		r.passing[variant], r.functions = newPassing(r.convention(), variant), append(r.functions, variant)
 	}
 }
 

@@ -117,6 +117,16 @@ func (c *Corpus) Scripts() (scripts []script.Script) {
 	return scripts
 }
 
+// Heft returns the work in which a job can get somewhere: more for much code, and for dear scripts.
+func (c *Corpus) Heft() uint64 {
+	const workOfGoal, runs, least = 3000, 40, 1 << 20
+	var total uint64
+	for _, entry := range c.entries {
+		total += entry.Cost
+	}
+	return max(workOfGoal*uint64(len(c.Goals)), runs*total/uint64(max(len(c.entries), 1)), least)
+}
+
 // Size returns the number of entries so far.
 func (c *Corpus) Size() int { return len(c.entries) }
 

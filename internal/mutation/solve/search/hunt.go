@@ -54,6 +54,9 @@ const (
 	ranks
 )
 
+// newsIsWorth is how many trials a script earns that comes nearer to a goal.
+const newsIsWorth = 25
+
 // NewHunt takes a mutant.
 func (w *Worker) NewHunt(c *Corpus, mutant int) *Hunt {
 	w.Take(mutant)
@@ -174,7 +177,7 @@ func (h *Hunt) Follow(s script.Script) {
 	h.leads = append(h.leads, entry)
 }
 
-// Chase varies the scripts that reach the mutant, until one kills it or the work or the trials are done.
+// Chase varies the scripts that reach the mutant, until one kills it, or the work or the trials are done.
 func (h *Hunt) Chase(work uint64, trials int) {
 	for limit := h.Work() + work; h.Kill == nil && h.trials < trials && len(h.pack[h.top]) > 0 && h.within(limit); {
 		var entry *Entry
@@ -257,6 +260,7 @@ func (h *Hunt) judge(b *batch, entry *Entry) {
 		return
 	}
 	h.gauge.Accept(entry.Approaches)
+	h.trials -= min(h.trials, newsIsWorth)
 	entry.Script = slices.Concat(b.prefix, entry.Script)
 	if h.pack[rank] = append(h.pack[rank], entry); slices.ContainsFunc(entry.Approaches, h.isNear) {
 		h.leads = append(h.leads, entry)
