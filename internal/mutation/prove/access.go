@@ -228,9 +228,18 @@ func (t *step) objectsHolding(s *state, address term.Term, size int) (objects []
 	if !slices.ContainsFunc(anchors, t.isNearProgram) {
 		return nil
 	}
+	likely := anchors[0]
+	if table := t.vertex.table(); table != nil {
+		likely = table.Table.Start
+	}
+	if o, found := t.objectIn(t.object, t.vertex.function, likely); found && o.entries(size) > 0 {
+		if t.isImpossible(s.path, t.Not(t.isEntry(address, o, size))) {
+			return []object{o}
+		}
+	}
 	// Its constant need not be in its object, as in table[c - 'a']. So each address that it can have names one.
 	for isOutside := t.True; len(objects) <= mostObjects; {
-		answer, model := t.solver.Satisfy(t.Both(t.paths.truth(s.path), isOutside), neededConflicts*t.effort/4)
+		answer, model := t.solver.Glance(t.Both(t.paths.truth(s.path), isOutside), spareConflicts*t.effort)
 		if answer == sat.Unsatisfiable {
 			return objects
 		} else if model == nil {

@@ -1,10 +1,8 @@
 package prove
 
 import (
-	"context"
 	"slices"
 
-	"goldrun/internal/mutation"
 	"goldrun/internal/program"
 )
 
@@ -13,12 +11,12 @@ const mostFollowed, mostCompared = 3, 10
 
 // proveByCallers is for a static function whose sides could not be shown alike. It gets only the arguments and the
 // states that its callers give it, so it is enough that each of them is alike, with the call followed.
-func (p *Prover) proveByCallers(ctx context.Context, edited []*function, apart *function, edits []mutation.Edit) (proved bool, err error) {
+func (t *trial) proveByCallers(edited []*function, apart *function) (proved bool, err error) {
 	var followed []*program.Function
 	roots, compared := edited, 0
 	for apart != nil {
-		callers, known := p.code.callersOf(apart)
-		if !known || len(followed) == mostFollowed*p.options.Effort {
+		callers, known := t.code.callersOf(apart)
+		if !known || len(followed) == mostFollowed*t.options.Effort {
 			return false, nil
 		}
 		followed = append(followed, apart.Function)
@@ -27,18 +25,18 @@ func (p *Prover) proveByCallers(ctx context.Context, edited []*function, apart *
 			if slices.Contains(followed, caller) || !caller.HasOneEntry() {
 				return false, nil
 			}
-			if f := p.code.function(caller); !slices.Contains(roots, f) {
+			if f := t.code.function(caller); !slices.Contains(roots, f) {
 				roots = slices.Insert(roots, 0, f)
 			}
 		}
 		// One that was proved before may have taken the newly followed function to be alike.
 		apart = nil
 		for _, f := range roots {
-			if compared++; compared > mostCompared*p.options.Effort {
+			if compared++; compared > mostCompared*t.options.Effort {
 				return false, nil
 			}
-			reason, err := p.proveFrom(ctx, f, edits, plan{followed: followed}, false)
-			if err != nil || reason == Effort {
+			reason, err := t.prove(f, plan{followed: followed}, false)
+			if err != nil || reason != "" && t.budget <= 0 {
 				return false, err
 			}
 			if reason != "" {

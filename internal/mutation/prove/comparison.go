@@ -13,9 +13,10 @@ import (
 
 // The limits of one comparison, at an effort of 1.
 const (
-	conflictBudget = 6000
+	// proofConflicts is for all tries at one function, and as many are for those at its callers.
+	proofConflicts, searchConflicts = 5000, 4000
 	// A question that must be answered gets neededConflicts, and one that only makes others easier spareConflicts.
-	neededConflicts, spareConflicts = 4000, 200
+	neededConflicts, spareConflicts = 3000, 200
 	// Such questions are dropped after so many have cost something and come to nothing.
 	mostWasted = 10
 	// These count instructions and terms.
@@ -67,12 +68,12 @@ type proofState struct {
 	couldInline, couldUnroll bool
 }
 
-func (p *Prover) newComparison(ctx context.Context, object *program.Object, edits []mutation.Edit, plan plan) *comparison {
+func (p *Prover) newComparison(ctx context.Context, object *program.Object, edits []mutation.Edit, plan plan, budget int) *comparison {
 	convention := object.Arch.Convention()
 	terms := newTerms(convention.Word)
 	c := &comparison{
 		terms: terms, plan: plan, code: p.code, object: object, convention: convention, edits: edits, effort: p.options.Effort,
-		solver: formula.New(ctx, terms.Graph, conflictBudget*p.options.Effort, p.options.CaDiCaL), paths: newPaths(terms),
+		solver: formula.New(ctx, terms.Graph, budget, p.options.CaDiCaL), paths: newPaths(terms),
 	}
 	c.proofState = proofState{
 		memories: newMemories(), assumed: terms.True,

@@ -26,7 +26,7 @@ func (c *comparison) isImpossible(on path, t term.Term) bool {
 // isPlainlyImpossible is isImpossible for a question that only makes later ones easier.
 func (c *comparison) isPlainlyImpossible(on path, t term.Term) bool {
 	budget := c.solver.Budget
-	if budget < conflictBudget*c.effort*3/4 || c.wasted >= mostWasted*c.effort {
+	if budget < neededConflicts*c.effort/2 || c.wasted >= mostWasted*c.effort {
 		return t == c.False || on == never
 	}
 	answer := c.ask(c.Both(c.paths.truth(on), t), c.solver.Glance, spareConflicts)

@@ -12,6 +12,7 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -111,14 +112,14 @@ func (p *Prover) prove(ctx context.Context, edits []mutation.Edit, thoroughly bo
 	}
 	// A call that both sides make alike may reach another copy. That one is proved in its turn.
 	for _, f := range functions {
-		reason, err := p.proveFrom(ctx, f, edits, plan{}, thoroughly)
+		reason, err := p.newTrial(ctx, edits).prove(f, plan{}, thoroughly)
 		if reason == "" && err == nil {
 			continue
 		}
 		if !thoroughly || err != nil {
 			return Proof{Reason: reason}, err
 		}
-		if proved, err := p.proveByCallers(ctx, functions, f, edits); !proved {
+		if proved, err := p.newTrial(ctx, edits).proveByCallers(functions, f); !proved {
 			return Proof{Reason: reason}, err
 		}
 		return Proof{Text: "for all inputs and states, each caller of this static function gives the same result and has the same effects"}, nil
@@ -157,12 +158,26 @@ func (p *Prover) isPrivateLiteral(holder *program.Function, edit *mutation.Edit)
 	return literal != nil && len(edit.After) <= literal.Size && holder.KeepsOwnLiterals()
 }
 
-// proveFrom tries ever more thorough plans, while one could help. It returns "" for a proof.
-func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Edit, plan plan, thoroughly bool) (Reason, error) {
+// A trial is comparisons that share one budget.
+type trial struct {
+	*Prover
+	ctx    context.Context
+	edits  []mutation.Edit
+	budget int
+}
+
+func (p *Prover) newTrial(ctx context.Context, edits []mutation.Edit) *trial {
+	return &trial{p, ctx, edits, proofConflicts * p.options.Effort}
+}
+
+// prove tries ever more thorough plans, while one could help. It returns "" for a proof.
+func (t *trial) prove(f *function, plan plan, thoroughly bool) (Reason, error) {
+	const workPerConflict = 16
 	var first Reason
 	for {
-		c := p.newComparison(ctx, f.Object, edits, plan)
+		c := t.newComparison(t.ctx, f.Object, t.edits, plan, t.budget)
 		reason := c.attempt(func() { c.proveEquivalent(f) })
+		t.budget = c.solver.Budget - c.work()/workPerConflict
 		if first == "" && reason != escapes {
 			first = reason
 		}
@@ -171,6 +186,8 @@ func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Ed
 			return Effort, c.solver.Err
 		case reason == "", reason == Differs:
 			return reason, nil
+		case t.budget <= 0:
+			return cmp.Or(first, Effort), nil
 		case reason == escapes:
 			plan.exposure = c.exposure
 		case !thoroughly:
@@ -178,7 +195,7 @@ func (p *Prover) proveFrom(ctx context.Context, f *function, edits []mutation.Ed
 		case !plan.inlines && c.couldInline:
 			plan.inlines, plan.exposure = true, exposure{}
 		case plan.turns == 0 && c.couldUnroll:
-			plan.inlines, plan.turns, plan.exposure = true, unrolledTurns*p.options.Effort, exposure{}
+			plan.inlines, plan.turns, plan.exposure = true, unrolledTurns*t.options.Effort, exposure{}
 		default:
 			return first, nil
 		}

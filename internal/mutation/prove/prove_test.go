@@ -74,3 +74,11 @@ func TestAnEndedContextIsNoAnswer(t *testing.T) {
 		t.Errorf("%+v: %v", proof, err)
 	}
 }
+
+// clang names such a file oddly, and without its source no access through a pointer is known to be plain.
+func TestSourceOutsideTheFolderOfTheBuildIsFound(t *testing.T) {
+	object := compile(t, compilers["clang-thumb-Os"], "void f(int *p, int most) { if (*p > most) *p = most; }\nint main(void) {}\n")
+	if proved := provedIn(t, object.Function("f")); len(proved) == 0 {
+		t.Error("nothing is proved")
+	}
+}

@@ -156,14 +156,19 @@ func (v *vertex) ways(o *program.Object, edit *mutation.Edit) (ways []ir.Locatio
 	return ways
 }
 
-func (v *vertex) cases() []ir.Address {
-	if v.in.Role != program.RoleSwitch {
-		return nil
-	}
-	for _, table := range v.function.graph.Switches {
-		if table.Jump == v.in.Addr {
-			return table.Targets
+// table returns that of a switch, or nil.
+func (v *vertex) table() *program.Switch {
+	for i := 0; v.in.Role == program.RoleSwitch && i < len(v.function.graph.Switches); i++ {
+		if table := &v.function.graph.Switches[i]; table.Jump == v.in.Addr {
+			return table
 		}
+	}
+	return nil
+}
+
+func (v *vertex) cases() []ir.Address {
+	if table := v.table(); table != nil {
+		return table.Targets
 	}
 	return nil
 }

@@ -67,13 +67,15 @@ func (p *Prover) FindInput(ctx context.Context, edits []mutation.Edit, scene *Sc
 	if !found || slices.ContainsFunc(edits, func(edit mutation.Edit) bool { return edit.Once != 0 }) {
 		return nil, Unsupported, nil
 	}
+	budget := searchConflicts * p.options.Effort
 	for _, turns := range searchedTurns {
-		c := p.newComparison(ctx, object, edits, plan{inlines: true, turns: turns * p.options.Effort})
+		c := p.newComparison(ctx, object, edits, plan{inlines: true, turns: turns * p.options.Effort}, budget)
 		reason = c.attempt(func() { values = c.findInput(scene) })
 		if c.solver.Err != nil {
 			return nil, Effort, c.solver.Err
 		}
-		if reason == "" || reason == Effort || !c.scene.cutLoop {
+		hasRoom := c.work() < c.mostWork()/4
+		if budget = c.solver.Budget; reason == "" || reason == Effort || !c.scene.cutLoop || !hasRoom {
 			break
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"goldrun/internal/ir/term"
 	"goldrun/internal/isa"
 	"goldrun/internal/objfile"
-	"goldrun/internal/program"
 )
 
 // In a search every byte has a fixed address. An access by a computed one is split into those that it may have.
@@ -124,12 +123,15 @@ func (t *step) tablesFor(s *state, address term.Term, size, most int) (tables []
 // table[c - 'a'], so a value that it can have comes first if one is cheap to find.
 func (t *step) likelyPlaces(s *state, address term.Term) []ir.Address {
 	anchors, model := t.anchors(address), t.solver.Seed()
+	if table := t.vertex.table(); table != nil {
+		return []ir.Address{table.Table.Start + t.where.bias}
+	}
 	isInObject := func(anchor ir.Address) bool {
 		whole, found := t.objectInScene(anchor)
 		return found && whole.End-whole.Start > ir.Address(t.word.Bytes())
 	}
 	if here := t.paths.truth(s.path); model.Value(here) == 0 {
-		if slices.ContainsFunc(anchors, isInObject) && t.vertex.in.Role != program.RoleSwitch {
+		if slices.ContainsFunc(anchors, isInObject) {
 			return anchors
 		}
 		if _, model = t.solver.Glance(here, spareConflicts*t.effort); model == nil {

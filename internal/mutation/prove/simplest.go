@@ -17,6 +17,7 @@ func (c *comparison) simplest(goal term.Term, model *formula.Model) []uint64 {
 	if c.polish(goal, model) {
 		return c.valuesOf(model)
 	}
+	c.solver.Budget = max(c.solver.Budget, neededConflicts*c.effort/2)
 	// Values that depend on each other can shrink only together.
 	for _, bound := range []uint64{1 << 7, 1 << 15} {
 		modest := goal

@@ -20,7 +20,7 @@ const (
 	// mostRounds is how often one question may gain rules.
 	mostRounds = 60
 	// Building gates takes time too, and so counts against the budget.
-	gatesPerConflict = 30
+	gatesPerConflict = 20
 	// enumeratedPerConflict is how many gates can be computed in the time of a conflict.
 	enumeratedPerConflict = 20_000
 	// CaDiCaL is given this many times the conflicts.

@@ -36,7 +36,7 @@ const (
 	given, keptGlue, dropped = 0, 2, -1
 
 	// stepsPerConflict makes a long stretch of propagation count as a conflict, since it takes as long.
-	stepsPerConflict = 1000
+	stepsPerConflict = 400
 )
 
 type watch struct {
