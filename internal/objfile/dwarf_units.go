@@ -205,6 +205,10 @@ func (u *Unit) readLines(table *lineTable) (err error) {
 	pathOf := func(file *dwarf.LineFile) string {
 		if _, known := paths[file]; !known {
 			paths[file] = u.resolve(file.Name)
+			// clang gives the main file's absolute name with a folder, and package dwarf joins the two.
+			if paths[file] == path.Join(u.folder, u.path) && path.IsAbs(u.path) {
+				paths[file] = u.path
+			}
 		}
 		return paths[file]
 	}

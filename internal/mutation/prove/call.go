@@ -99,6 +99,9 @@ func (c *comparison) namesOf(a *activation, k *call) []string {
 
 // enter returns the states after a call.
 func (c *comparison) enter(a *activation, v *vertex, k *call) pair {
+	if c.watcher != nil {
+		c.watcher.noteCall(c, k)
+	}
 	names := c.namesOf(a, k)
 	for _, name := range names {
 		if r, known := routines()[name]; known && c.word == ir.I32 {
@@ -158,13 +161,18 @@ func (c *comparison) calleeOf(a *activation, v *vertex, k *call) *activation {
 		}
 		return callee
 	}
+	if a.depth >= deepestCall || v.in.Handler != 0 || v.in.NoReturn || !c.isWorthInlining(f) {
+		return nil
+	}
+	// A call that one side alone makes may do nothing then, as many functions do for a null pointer.
+	paths := pathsOf(k.states)
+	if c.inlinesUneven && a.depth == 0 && !c.isImpossible(c.paths.xor(paths[original], paths[mutated]), c.True) {
+		return c.activate(a.place, entry, a)
+	}
 	for outer := a; outer != nil; outer = outer.outer {
 		if outer.vertices[0].address == entry.PC() {
 			return nil
 		}
-	}
-	if a.depth >= deepestCall || v.in.Handler != 0 || v.in.NoReturn || !c.isWorthInlining(f) {
-		return nil
 	}
 	if c.couldInline = true; !c.inlines {
 		return nil

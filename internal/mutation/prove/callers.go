@@ -73,7 +73,14 @@ func (c *code) callersOf(f *function) ([]*program.Function, bool) {
 		}
 	}
 	callers := u.callers[f.Function]
+	if !slices.Contains(callers, f.Function) && f.callsItself() {
+		callers = append(slices.Clip(callers), f.Function)
+	}
 	return callers, len(callers) > 0 && !slices.Contains(u.constants[unit], uint64(f.Entry().Address))
+}
+
+func (f *function) callsItself() bool {
+	return slices.ContainsFunc(f.graph.Instructions, func(in program.Instruction) bool { return in.Calls() && in.Direct && f.Contains(in.To.PC()) })
 }
 
 // findCallers passes over code without source, which cannot name a static function that has some.

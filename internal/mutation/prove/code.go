@@ -18,6 +18,7 @@ type code struct {
 	functions map[*program.Function]*function
 	regions   map[regionKey]*region
 	sites     map[siteKey]*site
+	passed    map[passing][mostWatched]passed
 	uses      map[*program.Object]*uses
 	types     map[*program.Object]*objfile.TypeReader
 }
@@ -25,7 +26,8 @@ type code struct {
 func newCode() *code {
 	return &code{
 		functions: map[*program.Function]*function{}, regions: map[regionKey]*region{}, sites: map[siteKey]*site{},
-		types: map[*program.Object]*objfile.TypeReader{}, uses: map[*program.Object]*uses{},
+		types: map[*program.Object]*objfile.TypeReader{}, passed: map[passing][mostWatched]passed{},
+		uses: map[*program.Object]*uses{},
 	}
 }
 

@@ -16,7 +16,7 @@ const (
 	// proofConflicts is for all tries at one function, and as many are for those at its callers.
 	proofConflicts, searchConflicts = 5000, 4000
 	// A question that must be answered gets neededConflicts, and one that only makes others easier spareConflicts.
-	neededConflicts, spareConflicts = 3000, 200
+	neededConflicts, spareConflicts = 3000, 300
 	// Such questions are dropped after so many have cost something and come to nothing.
 	mostWasted = 10
 	// These count instructions and terms.
@@ -118,6 +118,12 @@ func (c *comparison) proveEquivalent(f *function) {
 	a := c.activate(place{f.Object, 0}, f.Entry(), nil)
 	if a == nil || !a.reachesEditsOf(f, c.edits) {
 		giveUp(Unsupported)
+	}
+	for _, index := range c.nonzero {
+		start.path = c.paths.and(start.path, c.paths.when(c.register(start, c.convention.Arguments[index])))
+	}
+	if c.watcher != nil {
+		c.watcher.enter(c, start)
 	}
 	mutant := start.clone()
 	mutant.side = mutated

@@ -163,7 +163,7 @@ func (c *comparison) flow(a *activation, from *vertex, s *state, to ir.Location)
 
 // dispatch takes a state to each case of a switch that it may go to.
 func (c *comparison) dispatch(a *activation, v *vertex, s *state, target term.Term) {
-	cases := slices.Compact(slices.Sorted(slices.Values(v.cases())))
+	cases := v.cases
 	locationOf := func(address ir.Address) ir.Location { return ir.At(address+a.bias, v.in.Mode.Entered()) }
 	isNone := c.True
 	for _, address := range cases {

@@ -16,6 +16,7 @@ import (
 	"context"
 	"slices"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/isa"
 	"goldrun/internal/mutation"
 	"goldrun/internal/program"
@@ -40,6 +41,12 @@ func New(options Options) *Prover {
 	options.Effort = max(options.Effort, 1)
 	return &Prover{options: options, code: newCode()}
 }
+
+// The texts of proofs.
+const (
+	forAllInputs  = "for all inputs and states, it gives the same result and has the same effects"
+	forAllCallers = "for all that its callers can give this static function, they have the same results and effects"
+)
 
 // A Proof has a Text if the mutant is equivalent, and else a Reason.
 type Proof struct {
@@ -81,12 +88,15 @@ func (r Reason) Sentence() string { return sentences[r] }
 
 // A plan says how far a comparison follows the code.
 type plan struct {
-	// inlines says that calls are followed.
-	inlines bool
+	// inlines says that calls are followed, and inlinesUneven that those are which the sides do not both make.
+	inlines, inlinesUneven bool
 	// turns is how often a loop whose end depends on the input is followed, after its first turn.
 	turns int
 	// followed has functions whose sides may differ, so that every call of one must be followed.
 	followed []*program.Function
+	// nonzero has the arguments that no caller makes 0.
+	nonzero []int
+	watcher *watcher
 	exposure
 }
 
@@ -111,20 +121,27 @@ func (p *Prover) prove(ctx context.Context, edits []mutation.Edit, thoroughly bo
 		return Proof{Reason: reason}, nil
 	}
 	// A call that both sides make alike may reach another copy. That one is proved in its turn.
+	text := forAllInputs
 	for _, f := range functions {
-		reason, err := p.newTrial(ctx, edits).prove(f, plan{}, thoroughly)
+		reason, err := p.newTrial(ctx, edits).prove(f, plan{inlinesUneven: thoroughly}, thoroughly)
 		if reason == "" && err == nil {
 			continue
 		}
 		if !thoroughly || err != nil {
 			return Proof{Reason: reason}, err
 		}
+		text = forAllCallers
+		if proved, err := p.proveForNonzero(ctx, f, edits); err != nil {
+			return Proof{Reason: reason}, err
+		} else if proved {
+			continue
+		}
 		if proved, err := p.newTrial(ctx, edits).proveByCallers(functions, f); !proved {
 			return Proof{Reason: reason}, err
 		}
-		return Proof{Text: "for all inputs and states, each caller of this static function gives the same result and has the same effects"}, nil
+		break
 	}
-	return Proof{Text: "for all inputs and states, it gives the same result and has the same effects"}, nil
+	return Proof{Text: text}, nil
 }
 
 func (p *Prover) editedFunctions(edits []mutation.Edit) (functions []*function, reason Reason) {
@@ -132,7 +149,7 @@ func (p *Prover) editedFunctions(edits []mutation.Edit) (functions []*function, 
 		edit := &edits[i]
 		holder := edit.Object.FunctionAt(edit.Address)
 		switch {
-		case edit.Class == isa.Data && (holder == nil || !p.isPrivateLiteral(holder, edit)):
+		case edit.Class == isa.Data && (holder == nil || !p.isPrivate(holder, edit)):
 			return nil, Data
 		case holder == nil || !holder.HasOneEntry() || edit.Once != 0:
 			return nil, Unsupported
@@ -151,9 +168,13 @@ func (p *Prover) editedFunctions(edits []mutation.Edit) (functions []*function, 
 	return functions, ""
 }
 
-// isPrivateLiteral reports whether edited data is a constant among a function's code that no other one reads.
-func (p *Prover) isPrivateLiteral(holder *program.Function, edit *mutation.Edit) bool {
-	literal := p.code.function(holder).graph.LiteralAt(edit.Address)
+// isPrivate reports whether edited data is a constant or a table among a function's code that no other one reads.
+func (p *Prover) isPrivate(holder *program.Function, edit *mutation.Edit) bool {
+	graph, last := p.code.function(holder).graph, edit.Address+ir.Address(len(edit.After))-1
+	if slices.ContainsFunc(graph.Switches, func(s program.Switch) bool { return s.Table.Contains(edit.Address) && s.Table.Contains(last) }) {
+		return true
+	}
+	literal := graph.LiteralAt(edit.Address)
 	// Other compilers, and assemblers, let functions share their constants.
 	return literal != nil && len(edit.After) <= literal.Size && holder.KeepsOwnLiterals()
 }

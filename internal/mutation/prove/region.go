@@ -26,6 +26,8 @@ type vertex struct {
 	in         *program.Instruction
 	function   *function // nil in a stub
 	successors []*vertex
+	// cases has where a switch may go, in the file.
+	cases []ir.Address
 }
 
 // An element is an instruction, or a loop with that head.
@@ -74,7 +76,8 @@ func (c *code) region(where place, entry ir.Location, edits []mutation.Edit) *re
 		r = c.explore(where, entry, nil)
 		c.regions[key] = r
 	}
-	if r != nil && r.isEdited(edits) {
+	editsTable := func(v *vertex) bool { return v.isTableEdited(edits) }
+	if r != nil && (r.isEdited(edits) || slices.ContainsFunc(r.vertices, editsTable)) {
 		return c.explore(where, entry, edits)
 	}
 	return r
@@ -87,6 +90,7 @@ func (c *code) explore(where place, entry ir.Location, edits []mutation.Edit) *r
 	}
 	for i := 0; i < len(r.vertices); i++ {
 		v := r.vertices[i]
+		v.findCases(edits)
 		for _, next := range v.ways(where.object, editAt(edits, where.object, v.in.Addr)) {
 			if to := c.vertexAt(r, next); to != nil && !slices.Contains(v.successors, to) {
 				v.successors = append(v.successors, to)
@@ -144,7 +148,7 @@ func (v *vertex) ways(o *program.Object, edit *mutation.Edit) (ways []ir.Locatio
 	if in.Handler != 0 {
 		ways = append(ways, ir.At(in.Handler, in.Mode.Entered()))
 	}
-	for _, target := range v.cases() {
+	for _, target := range v.cases {
 		ways = append(ways, ir.At(target, in.Mode.Entered()))
 	}
 	for i := 0; edit != nil && i < len(edit.Replacement); i++ {
@@ -166,11 +170,27 @@ func (v *vertex) table() *program.Switch {
 	return nil
 }
 
-func (v *vertex) cases() []ir.Address {
-	if table := v.table(); table != nil {
-		return table.Targets
+func (v *vertex) isTableEdited(edits []mutation.Edit) bool {
+	table := v.table()
+	return table != nil && slices.ContainsFunc(edits, func(edit mutation.Edit) bool { return table.Table.Contains(edit.Address) })
+}
+
+// findCases allows for an edited table to lead to the default too.
+func (v *vertex) findCases(edits []mutation.Edit) {
+	table := v.table()
+	if table == nil {
+		return
 	}
-	return nil
+	v.cases = slices.Clone(table.Targets)
+	if guard := v.function.graph.At(table.Guard); guard != nil && v.isTableEdited(edits) {
+		otherwise := guard.To.PC()
+		if !guard.Direct || guard.Addr < otherwise && otherwise <= v.in.Addr {
+			otherwise = guard.End()
+		}
+		v.cases = append(v.cases, otherwise)
+	}
+	slices.Sort(v.cases)
+	v.cases = slices.Compact(v.cases)
 }
 
 // A sorter finds Bourdoncle's weak topological order, last element first.

@@ -190,13 +190,15 @@ func (c *Circuit) FromInteger(w Word, signed bool) Float {
 	return c.normalise(Float{negative: negative, exponent: exponentOf(len(w) - 1), significand: c.negateIf(negative, w)})
 }
 
-// Truncate rounds towards zero, and says whether an integer of some width holds the result.
-func (c *Circuit) Truncate(x Float, width int, signed bool) (w Word, fits Bit) {
+// Truncate rounds towards zero, to an integer of some width, and saturates. The result means nothing for a NaN.
+func (c *Circuit) Truncate(x Float, width int, signed bool) Word {
 	significand := x.significand.padded(max(len(x.significand), width))
 	distance := c.Sub(exponentOf(width-1), x.exponent)
 	stages := bits.Len(uint(width - 1))
 	magnitude := c.ShiftRight(significand[len(significand)-width:], slices.Concat(distance[:stages], Word{c.Any(distance[stages:])}), False)
-	w = c.negateIf(x.negative, magnitude)
+	w := c.negateIf(x.negative, magnitude)
 	rightSign := c.Or(c.Any(magnitude).Not(), c.Xor(x.negative, c.And(w.Sign(), Of(signed))).Not())
-	return w, c.And(rightSign, c.Any(Word{x.NaN, x.infinite, distance.Sign()}).Not())
+	limit := Word{}.Filled(width, x.negative.Not())
+	limit[width-1] = c.Xor(limit[width-1], Of(signed))
+	return c.Choose(c.And(rightSign, distance.Sign().Not()), w, limit)
 }

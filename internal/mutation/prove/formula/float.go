@@ -22,7 +22,7 @@ func (e *encoding) call(t term.Term, args [3]circuit.Word) circuit.Word {
 }
 
 // floatGates computes an IEEE 754 operation. Guests differ in which NaN they give, and in the integer for a
-// number that is out of range, so those come from open.
+// NaN, so those come from open.
 func floatGates(c *circuit.Circuit, helper *ir.Helper, args [3]circuit.Word, open circuit.Word) circuit.Word {
 	shortcut, format, other := helper.Float, circuit.Single, circuit.Double
 	if shortcut.Double {
@@ -48,8 +48,8 @@ func floatGates(c *circuit.Circuit, helper *ir.Helper, args [3]circuit.Word, ope
 	case ir.FloatFromSigned, ir.FloatFromUnsigned:
 		result = c.FromInteger(args[0][:integerWidth(shortcut)], op == ir.FloatFromSigned)
 	case ir.FloatToSigned, ir.FloatToUnsigned:
-		whole, fits := c.Truncate(operand(0), integerWidth(shortcut), op == ir.FloatToSigned)
-		return c.Choose(fits, whole.Resized(len(open)), open)
+		x := operand(0)
+		return c.Choose(x.NaN, open, c.Truncate(x, integerWidth(shortcut), op == ir.FloatToSigned).Resized(len(open)))
 	case ir.FloatCompare:
 		less, equal, greater := c.Order(format, args[0], args[1])
 		flags := make(circuit.Word, helper.Result.Bits())
@@ -98,7 +98,7 @@ func cornersOf(shortcut *ir.FloatShortcut) (corners []uint64) {
 	if shortcut.Op == ir.FloatFromSigned || shortcut.Op == ir.FloatFromUnsigned {
 		return []uint64{0, 1, 1<<24 + 1, 1<<24 + 3, 1<<32 - 1, 1 << 31}
 	}
-	for _, x := range []float64{0, math.Copysign(0, -1), 0.1, -2.5, 3.5, math.Inf(1), math.NaN()} {
+	for _, x := range []float64{0, math.Copysign(0, -1), 0.1, -2.5, 3.5, -1e20, math.Inf(1), math.NaN()} {
 		if shortcut.Double {
 			corners = append(corners, math.Float64bits(x))
 		} else {

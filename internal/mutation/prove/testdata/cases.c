@@ -28,7 +28,7 @@ int32_t same_product(int32_t x, int32_t y, int32_t most) {
 
 float same_float(float x, float gain) {
   if (x > 8.5f)
-    x = 8.5f;
+    x = x < 2.0f ? gain : 8.5f;
   return x * gain;
 }
 
@@ -241,6 +241,23 @@ static int32_t same_by_callers(int32_t x) {
 }
 
 int32_t small(int32_t x) { return same_by_callers(x & 63) + same_by_callers(7); }
+
+static int32_t same_never_null(const int32_t *p, int32_t depth) {
+  if (p == NULL)
+    return 0;
+  return depth > 0 ? same_never_null(p, depth - 1) * 3 : *p;
+}
+
+static int32_t hand_on(const int32_t *p, int32_t depth) { return same_never_null(p, depth) + 1; }
+int32_t local(int32_t x) { return hand_on(&x, x); }
+
+static int32_t apart_null_by_recursion(const struct pid *p) {
+  if (p == NULL) // !
+    return 0;
+  return apart_null_by_recursion(p->next) * 3 + p->limit;
+}
+
+int32_t checked(const struct pid *p) { return p ? apart_null_by_recursion(p) : 1; }
 
 static int32_t apart_one_caller(int32_t x) {
   if (x > 99) // !
