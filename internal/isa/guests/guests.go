@@ -38,3 +38,20 @@ func ForCPU(name string) isa.Arch {
 	}
 	return arm32.ForCPU(name)
 }
+
+// Triple returns the name of Debian's cross toolchain for a guest.
+func Triple(arch isa.Arch, bareMetal bool) string {
+	switch arch.(type) {
+	case *riscv.Arch:
+		return "riscv64-unknown-elf"
+	case *arm64.Arch:
+		return "aarch64-linux-gnu"
+	}
+	switch {
+	case bareMetal:
+		return "arm-none-eabi"
+	case arch.Convention().HardFloat:
+		return "arm-linux-gnueabihf"
+	}
+	return "arm-linux-gnueabi"
+}

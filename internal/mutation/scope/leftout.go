@@ -137,13 +137,14 @@ func (t *tally) addInlined(pieces []*piece) {
 }
 
 func (t *tally) count(key groupKey, name string) {
-	const examples = 3
+	const examples, handyLength = 3, 50
 	group := t.groups[key]
+	isByFunction := key.reason != excluded && key.reason != thirdParty
 	if group == nil {
-		group = &Group{Flag: "--function " + shellQuote(program.WithoutCloneSuffix(name))}
+		group = &Group{}
 		switch key.reason {
 		case excluded:
-			group.Reason, group.Flag = "code that --exclude names", ""
+			group.Reason = "code that --exclude names"
 		case notChosen:
 			group.Reason = "code that the flags do not choose"
 		case thirdParty:
@@ -152,6 +153,13 @@ func (t *tally) count(key groupKey, name string) {
 			group.Reason = key.reason.String()
 		}
 		t.groups[key], t.order = group, append(t.order, key)
+	}
+	// A template's name can fill several lines, so a shorter one takes its place.
+	if isByFunction && (group.Flag == "" || len(group.Flag) > handyLength) {
+		flag := "--function " + shellQuote(program.WithoutCloneSuffix(name))
+		if group.Flag == "" || len(flag) < len(group.Flag) {
+			group.Flag = flag
+		}
 	}
 	if group.Functions++; len(group.Examples) < examples && !slices.Contains(group.Examples, name) {
 		group.Examples = append(group.Examples, name)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"goldrun/internal/isa/guests"
 	"goldrun/internal/mutation/scope/libraries"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
@@ -121,12 +122,9 @@ func (c *chooser) findArchives(text string) []string {
 		for _, object := range c.programs {
 			folders = append(folders, filepath.Dir(object.Path))
 		}
-		for _, folder := range []string{"usr/lib/arm-linux-gnueabi*", "usr/lib", "lib"} {
-			if c.Sysroot != "" {
-				folders = append(folders, filepath.Join(c.Sysroot, folder))
-			}
+		if len(c.programs) > 0 {
+			folders = append(folders, libraryFolders(c.programs[0], c.Sysroot)...)
 		}
-		folders = append(folders, toolchainFolders(c.programs)...)
 	}
 	for _, folder := range folders {
 		if found, _ := filepath.Glob(filepath.Join(folder, text)); len(found) > 0 {
@@ -136,18 +134,18 @@ func (c *chooser) findArchives(text string) []string {
 	return nil
 }
 
-// toolchainFolders returns where Debian's cross compilers keep the libraries for such programs.
-func toolchainFolders(programs []*program.Object) []string {
-	triple := "arm-linux-gnueabi"
-	switch {
-	case len(programs) == 0:
-		return nil
-	case programs[0].BareMetal:
-		return []string{"/usr/lib/arm-none-eabi/newlib", "/usr/lib/gcc/arm-none-eabi/*"}
-	case programs[0].Arch.Convention().HardFloat:
-		triple += "hf"
+// libraryFolders returns where a sysroot, and then Debian's cross compilers, keep the libraries for a program.
+func libraryFolders(object *program.Object, sysroot string) (folders []string) {
+	name := guests.Triple(object.Arch, object.BareMetal)
+	if sysroot != "" {
+		for _, folder := range []string{"usr/lib/" + name, "usr/lib64", "usr/lib", "lib64", "lib"} {
+			folders = append(folders, filepath.Join(sysroot, folder))
+		}
 	}
-	return []string{"/usr/lib/" + triple, "/usr/" + triple + "/lib", "/usr/lib/gcc-cross/" + triple + "/*"}
+	if object.BareMetal {
+		return append(folders, "/usr/lib/"+name+"/newlib", "/usr/lib/gcc/"+name+"/*")
+	}
+	return append(folders, "/usr/lib/"+name, "/usr/"+name+"/lib", "/usr/lib/gcc-cross/"+name+"/*")
 }
 
 // guessArchive stands in for a static library that cannot be found: the members of no known library, if

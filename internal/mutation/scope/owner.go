@@ -66,6 +66,9 @@ func isStartupFile(file string) bool {
 	return vendorStartup.MatchString(file) || startupFileName.MatchString(file)
 }
 
+// triple matches the name of a cross toolchain, which its folders bear.
+const triple = `(arm|aarch64|riscv)[\w-]*(eabi(hf)?|-elf|-embed|-linux(-gnu|-musl)?)`
+
 // fileRules are for source paths. They name files and deep folders, and never a library's top folder,
 // under which someone may keep code of their own.
 var fileRules = []rule{
@@ -79,9 +82,9 @@ var fileRules = []rule{
 	{startup, vendorStartup},
 	{cxxLibrary, anyOf(`/c\+\+/(\d[\d.]*|v1)/`, `/libstdc\+\+-v3/`, `/libcxx(abi)?/(src|include)/`, `/libiberty/cp-demangle`)},
 	{compilerRuntime, anyOf(`/libgcc/`, `/compiler-rt/lib/`, `/libunwind/src/`)},
-	{cLibrary, anyOf(`/newlib/lib[cm]/`, `/libgloss/`, `/picolibc[^/]*/(semihost|dummyhost|libc|libm)/`, `^(\.\./)+semihost/`, `/sysdeps/(unix|arm|generic|ieee754|posix|nptl|pthread)/`)},
+	{cLibrary, anyOf(`/newlib/lib[cm]/`, `/libgloss/`, `/picolibc[^/]*/(semihost|dummyhost|libc|libm)/`, `^(\.\./)+semihost/`, `/sysdeps/(unix|arm|aarch64|generic|ieee754|posix|nptl|pthread)/`)},
 	{systemHeader, anyOf(
-		`/usr/(local/)?include/`, `/arm[\w-]*eabi(hf)?/(sys-)?include/`, `/lib/(gcc|gcc-cross|clang)/.*/include(-fixed)?/`,
+		`/usr/(local/)?include/`, `/`+triple+`/(sys-)?include/`, `/lib/(gcc|gcc-cross|clang)/.*/include(-fixed)?/`,
 		`/(core_cm\w+|core_ca|cmsis_(gcc|clang|armclang|armcc|iccarm)\w*|(mpu|pmu|cachel1)_armv\d+|armv\d+m_(mpu|pmu|cachel1))\.h$`)},
 }
 
@@ -112,7 +115,7 @@ var (
 	// runtimeLibrary matches the shared libraries that are never the user's, wherever they are found.
 	runtimeLibrary = anyOf(
 		`^(ld-|lib(c|m|dl|rt|pthread|resolv|util|atomic|gcc_s|stdc\+\+|c\+\+(abi)?|asan|ubsan|cmocka|g(test|mock)(_main)?|CppUTest(Ext)?|unity)(-[\d.]+)?\.so)`)
-	systemFolder = anyOf(`^/lib/|/usr/lib/|/lib/arm-linux-gnueabi|/arm[\w-]*eabi(hf)?/lib/`)
+	systemFolder = anyOf(`^/lib(64)?/`, `/usr/lib(64)?/`, `/lib/`+triple+`/`, `/`+triple+`/(libc/)?lib(64)?/`)
 )
 
 func (c *chooser) isSystemLibrary(object *program.Object) bool {

@@ -375,3 +375,40 @@ func TestCMSISIsNotTheUsers(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryToolchainsFoldersAreKnown(t *testing.T) {
+	for _, root := range []string{
+		"/usr/arm-linux-gnueabihf", "/usr/aarch64-linux-gnu", "/opt/cross/aarch64-linux-musl", "/opt/gnu/aarch64-none-linux-gnu",
+		"/opt/gnu/arm-none-eabi", "/opt/xpack/riscv-none-elf", "/opt/wch/riscv-none-embed", "/opt/sdk/riscv64-zephyr-elf",
+	} {
+		if got := firstMatch(fileRules, root+"/include/stdio.h"); got != systemHeader {
+			t.Errorf("a header of %s is taken for %v", root, got)
+		}
+		if !systemFolder.MatchString(root + "/lib/libgomp.so.1") {
+			t.Errorf("a library of %s is taken for the user's", root)
+		}
+	}
+	for _, folder := range []string{"/home/me/armature", "/home/me/riscv-core", "/home/me/port/aarch64"} {
+		if firstMatch(fileRules, folder+"/include/stdio.h") != ownCode || systemFolder.MatchString(folder+"/lib/libmine.so") {
+			t.Errorf("%s is taken for a toolchain", folder)
+		}
+	}
+}
+
+func TestTheCLibraryInlinedIntoAFrameworkIsLeftOut(t *testing.T) {
+	for _, compiler := range []string{gcc, "aarch64-linux-gnu-gcc"} {
+		o := build(t, compiler, "-g -O2", tests+"with_unity.c", testdata+"unity.c", ring)
+		if got := chosenNames(choose(t, o, Options{})); strings.Contains(got, "Unity") {
+			t.Errorf("%s: chose %s", compiler, got)
+		}
+	}
+}
+
+func TestAToolchainsStaticLibraryIsFoundByName(t *testing.T) {
+	for _, compiler := range []string{gcc, "aarch64-linux-gnu-gcc"} {
+		o := build(t, compiler, "-static", single)
+		if got := chosenNames(choose(t, o, Options{Objects: []string{"libc.a(abort.o)"}})); got != "abort" {
+			t.Errorf("%s: chose %.200s", compiler, got)
+		}
+	}
+}
