@@ -16,7 +16,10 @@ import (
 	"goldrun/internal/mutation/report"
 )
 
-var compilers = map[string]string{"gcc": fixture.GCCHardFloat, "clang": "clang --target=arm-linux-gnueabihf -fuse-ld=lld"}
+var compilers = map[string]string{
+	"gcc": fixture.GCCHardFloat, "clang": "clang --target=arm-linux-gnueabihf -fuse-ld=lld",
+	"gcc-aarch64": fixture.GCCArm64, "clang-aarch64": fixture.ClangArm64 + " -fuse-ld=lld",
+}
 
 // A library is a header of libstb-dev's in a folder of its own, with our tests.
 type library struct {

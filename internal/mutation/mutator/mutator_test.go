@@ -15,7 +15,6 @@ import (
 	"goldrun/internal/isa"
 	"goldrun/internal/isa/arm32"
 	"goldrun/internal/isa/arm32/arm"
-	"goldrun/internal/isa/riscv"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/edit"
 	"goldrun/internal/mutation/mutator"
@@ -26,10 +25,11 @@ import (
 const (
 	sample = "internal/mutation/mutator/testdata/sample.c"
 
-	thumbO0 = "arm-linux-gnueabihf-gcc -g -O0 -static"
-	thumbO2 = "arm-linux-gnueabihf-gcc -g -O2 -static"
-	armO2   = "arm-linux-gnueabi-gcc -g -O2 -static"
-	neon    = "arm-linux-gnueabihf-gcc -g -O3 -mfpu=neon-vfpv4 -static"
+	thumbO0          = "arm-linux-gnueabihf-gcc -g -O0 -static"
+	thumbO2          = "arm-linux-gnueabihf-gcc -g -O2 -static"
+	armO2            = "arm-linux-gnueabi-gcc -g -O2 -static"
+	gccA64, clangA64 = "aarch64-linux-gnu-gcc -g -static ", "clang --target=aarch64-linux-gnu -fuse-ld=lld -g -static "
+	neon             = "arm-linux-gnueabihf-gcc -g -O3 -mfpu=neon-vfpv4 -static"
 )
 
 // builds cover both instruction sets, both compilers, and each kind of floating point.
@@ -88,7 +88,7 @@ func ids(mutants []mutation.Mutant) (all []string) {
 	return slices.Sorted(slices.Values(all))
 }
 
-// runPatched gives what a program prints and its status, under qemu-arm with a mutant's bytes in place.
+// runPatched gives what a program prints and its status, under QEMU with a mutant's bytes in place.
 func runPatched(t *testing.T, object *program.Object, edits []mutation.Edit) string {
 	t.Helper()
 	data := slices.Clone(object.Data)
@@ -103,6 +103,8 @@ func runPatched(t *testing.T, object *program.Object, edits []mutation.Edit) str
 	qemu := []string{"qemu-arm", path}
 	if object.BareMetal {
 		qemu = append(strings.Fields(qemuRV32), path)
+	} else if object.PointerSize() == 8 {
+		qemu[0] = "qemu-aarch64"
 	}
 	output, err := exec.CommandContext(t.Context(), qemu[0], qemu[1:]...).Output()
 	return fmt.Sprint(string(output), err)
@@ -150,7 +152,8 @@ func problemWith(edit *mutation.Edit) string {
 	case edit.After == nil:
 		return ""
 	}
-	if arch, isRV32 := edit.Object.Arch.(*riscv.Arch); isRV32 {
+	if _, isARM := edit.Object.Arch.(*arm32.Arch); !isARM {
+		arch := edit.Object.Arch
 		patched := arch.Decode(edit.After, 0)
 		if normal := arch.Editor().Normal; normal(&patched, false) != normal(&edit.Replacement[0], false) {
 			return "its patch is " + arch.Listing(&patched) + ", not " + arch.Listing(&edit.Replacement[0])
@@ -199,6 +202,15 @@ func TestMutantsOfRV32AreSound(t *testing.T) {
 		checkInvariants(t, object, generate(t, object, "all"))
 		checkInvariants(t, object, generate(t, object, "all", "*mem*", "str[cl]*", "__*di3", "*printf"))
 	}
+}
+
+func TestMutantsOfAArch64AreSound(t *testing.T) {
+	for _, build := range []string{gccA64 + "-O0", clangA64 + "-O2", gccA64 + "-O3"} {
+		object := open(t, build, sample)
+		checkInvariants(t, object, generate(t, object, "all"))
+	}
+	object := open(t, gccA64+"-O3", sample)
+	checkInvariants(t, object, generate(t, object, "all", "*mem*", "*str[cl]*", "__aarch64_*", "__mpn_*"))
 }
 
 func TestASetKeepsItsMutantsBesideAClass(t *testing.T) {
@@ -275,6 +287,10 @@ func TestSetsHoldTheirKindsOfFault(t *testing.T) {
 		{thumbO2, "abi", "wide_sum", "the function returns the halves of its result swapped"},
 		{armO2, "abi", "withdraw", "the store to memory has the wrong byte order"},
 		{armO2, "abi", "withdraw", "the load from memory uses the offset 6 in place of 4"},
+		{gccA64 + "-O3", "default", "scale", "the constant 3.7 behaves as 7.4"},
+		{gccA64 + "-O3", "default", "scramble", "the constant 0x5bd1e995 behaves as 0x5bd1e996"},
+		{gccA64 + "-O3", "abi", "less", "the arguments in x0 and x1 arrive swapped"},
+		{gccA64 + "-O3", "abi", "scale", "the function returns its result negated"},
 		{armO2, "abi", "main", "the call to blend goes to withdraw"},
 	} {
 		if got := sentences(generate(t, open(t, c.build, sample), c.set, c.function)); !slices.Contains(got, c.want) {
@@ -315,7 +331,7 @@ func TestBranchForcesEachIfOnceEachWay(t *testing.T) {
 func TestIDsSurviveRelinking(t *testing.T) {
 	const neighbour = "internal/mutation/mutator/testdata/neighbour.c"
 	functions := []string{"withdraw", "scale", "grade", "notify", "scramble", "main"}
-	for _, build := range []string{thumbO0, thumbO2, armO2, "arm-linux-gnueabihf-gcc -g -O2 -static -fno-pie"} {
+	for _, build := range []string{thumbO0, thumbO2, armO2, "arm-linux-gnueabihf-gcc -g -O2 -static -fno-pie", gccA64 + "-O3"} {
 		first, second := open(t, build, sample), open(t, build, neighbour, sample, "-Wl,-Ttext-segment=0x200000")
 		before, after := generate(t, first, "all", functions...), generate(t, second, "all", functions...)
 		if before[0].Edits[0].Address == after[0].Edits[0].Address || !slices.Equal(ids(before), ids(after)) {

@@ -131,6 +131,7 @@ func TestSentencesAreTrueOfTheSource(t *testing.T) {
 		gcc + "-O0", gcc + "-O1 -marm", gcc + "-O2", gcc + "-Os", clang + "-O0", clang + "-O2 -mthumb",
 		"arm-linux-gnueabi-gcc -O0 -mthumb", "arm-linux-gnueabi-gcc -O2 -mthumb", "arm-linux-gnueabi-gcc -O3",
 		gccRV32 + "-march=rv32imac -mabi=ilp32 -O0", gccRV32 + "-march=rv32im -mabi=ilp32 -O2", gccRV32 + "-march=rv32e -mabi=ilp32e -Os",
+		gccA64 + "-O0", gccA64 + "-O2", clangA64 + "-O0", clangA64 + "-O2",
 	} {
 		object := open(t, build, "-g -static -w -fno-inline", conditions, driver)
 		// Functions are independent, so each run has a mutant in every one.

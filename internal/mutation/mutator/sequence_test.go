@@ -13,7 +13,7 @@ import (
 func TestAnOperatorWithAConstantIsOneMutantThatDoesWhatItSays(t *testing.T) {
 	names := strings.Fields("divide_3 divide_6 divide_7 divide_8 divide_1000 divide_unsigned_7 divide_unsigned_10 remainder_8 remainder_100 remainder_unsigned_3 multiply_7 multiply_3300")
 	const classic = "arm-linux-gnueabi-gcc -g -static"
-	for _, build := range []string{classic, thumbO0, thumbO2, armO2, "clang --target=arm-linux-gnueabihf -fuse-ld=lld -g -O2 -static"} {
+	for _, build := range []string{classic, thumbO0, thumbO2, armO2, "clang --target=arm-linux-gnueabihf -fuse-ld=lld -g -O2 -static", gccA64 + "-O0", gccA64 + "-O2", clangA64 + "-O2"} {
 		object, checked := open(t, build, "internal/mutation/mutator/testdata/sequences.c"), names
 		if build != classic { // the others have a plain multiply
 			checked = names[:len(names)-2]
