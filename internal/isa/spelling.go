@@ -42,7 +42,7 @@ type Spelling struct {
 
 var (
 	flagNames    = strings.Fields("s w u p x r n m")
-	operandNames = strings.Fields("op1 op2 imm low offset target amount lsb width lane list rd rdhi rn rm rs ra rt rt2 vd vn vm va rs1 rs2 rs3")
+	operandNames = strings.Fields("op1 op2 imm low offset target amount lsb width lane nzcv list rd rdhi rn rm rs ra rt rt2 vd vn vm va rs1 rs2 rs3")
 )
 
 // The paper's signs, and what word processors and spreadsheets make of ours.

@@ -35,7 +35,7 @@ func swapRegisters(in *Inst, s isa.Spelling) (isa.Outcome, error) {
 	return isa.Outcome{Spelling: first.job + "<->" + second.job, Sentence: sentence}, nil
 }
 
-// setOperand applies "Rn->x3", "Op2->0x1", "Low->-1", "Offset->8", "Amount->3", "Lsb->4", "Width->7" and "Lane->1".
+// setOperand applies "Rn->x3", "Op2->0x1", "Low->-1", "Offset->8", "Amount->3", "Lsb->4", "Width->7", "NZCV->4" and "Lane->1".
 func setOperand(in *Inst, s isa.Spelling, subject string) (isa.Outcome, error) {
 	name, missing := strings.ToLower(s.From), isa.Mismatch("has no "+s.From+" that can be "+s.To)
 	if to, isRegister := parseRegister(strings.ToLower(s.To)); isRegister {
@@ -61,6 +61,10 @@ func setOperand(in *Inst, s isa.Spelling, subject string) (isa.Outcome, error) {
 		return setCount(lsb, "Lsb", "the bit position", s.To)
 	case name == "width" && width != nil:
 		return setCount(width, "Width", "the width", s.To)
+	case name == "nzcv" && in.selects() && in.onlyCompares():
+		value, err := isa.ParseNumber(s.To, 8)
+		in.Args[2] = hex(int64(value))
+		return isa.Outcome{Spelling: fmt.Sprint("NZCV->", value), Sentence: fmt.Sprintf("the flags are %04b where the comparison is not made", value)}, err
 	case name == "lane" && lane != nil:
 		number := decimal(int64(lane.Lane))
 		outcome, err := setCount(&number, "Lane", "the lane", s.To)

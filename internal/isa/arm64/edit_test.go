@@ -61,6 +61,8 @@ func TestEdits(t *testing.T) {
 		{"cneg w0, w1, lt", "LT->AL", "neg w0, w1", ""},
 		{"csetm x0, hi", "HI->AL", "mov x0, #0xffffffffffffffff", ""},
 		{"fcsel d0, d1, d2, mi", "MI->AL", "fmov d0, d1", ""},
+		{"ccmp w0, #5, #4, ne", "NZCV->8", "ccmp w0, #0x5, #0x8, ne", "the flags are 1000 where the comparison is not made"},
+		{"ccmp w0, #5, #4, ne", "NZCV->16", "refused", ""},
 		{"ccmp w0, #5, #4, ne", "NE->AL", "cmp w0, #0x5", ""},
 		{"ccmp w0, #5, #4, ne", "NE->NV", "msr nzcv, #0x40000000 without a patch", ""},
 	} {

@@ -287,7 +287,7 @@ func TestSetsHoldTheirKindsOfFault(t *testing.T) {
 		{thumbO2, "abi", "wide_sum", "the function returns the halves of its result swapped"},
 		{armO2, "abi", "withdraw", "the store to memory has the wrong byte order"},
 		{armO2, "abi", "withdraw", "the load from memory uses the offset 6 in place of 4"},
-		{gccA64 + "-O3", "default", "scale", "the constant 3.7 behaves as 7.4"},
+		{gccA64 + "-O3", "default", "scale", "the constant 0.1 behaves as 0.2"},
 		{gccA64 + "-O3", "default", "scramble", "the constant 0x5bd1e995 behaves as 0x5bd1e996"},
 		{gccA64 + "-O3", "abi", "less", "the arguments in x0 and x1 arrive swapped"},
 		{gccA64 + "-O3", "abi", "scale", "the function returns its result negated"},

@@ -1,6 +1,7 @@
 package mutator
 
 import (
+	"fmt"
 	"slices"
 
 	"goldrun/internal/ir"
@@ -16,17 +17,55 @@ import (
 // comparesIf reports whether an instruction compares if its condition holds, and gives constant flags if not.
 func (f *code) comparesIf(in *program.Instruction) bool { return in.Selects && f.OnlyCompares(in) }
 
+// conditionalComparisons returns those that a test depends on, the last first.
+func (f *code) conditionalComparisons(test *program.Instruction) (chain []*program.Instruction) {
+	for compare := f.flagSetter(test); compare != nil && f.comparesIf(compare); compare = f.flagSetter(compare) {
+		chain = append(chain, compare)
+	}
+	return chain
+}
+
+// constantFlags returns those that such an instruction gives where it does not compare.
+func (f *code) constantFlags(compare *program.Instruction) (flags ir.Flags) {
+	for slot := range ir.FlagSlots.All() {
+		if f.Terms.Node(f.Meaning(compare).Get(slot)).Args[2] == f.Terms.True {
+			flags |= ir.FlagN << (8 * slot)
+		}
+	}
+	return flags
+}
+
+// keepingConstantOutcome adds to the steps that change a test's condition one that gives such an instruction
+// other constant flags, if the test would otherwise read those differently. It returns nil if none will do.
+func (f *code) keepingConstantOutcome(steps []edit.Step, compare *program.Instruction, tested, moved isa.Cond) []edit.Step {
+	old := f.constantFlags(compare)
+	keepsOutcomes := func(flags ir.Flags) bool {
+		return ir.Cond(moved).Holds(flags) == ir.Cond(tested).Holds(old) && !slices.ContainsFunc(f.testsOf(compare), func(tests []*program.Instruction) bool {
+			other := f.Form(tests[0]).Cond
+			return other|1 != tested|1 && ir.Cond(other).Holds(flags) != ir.Cond(other).Holds(old)
+		})
+	}
+	if keepsOutcomes(old) {
+		return steps
+	}
+	for nzcv := range ir.Flags(16) {
+		if keepsOutcomes(nzcv>>3*ir.FlagN | nzcv>>2&1*ir.FlagZ | nzcv>>1&1*ir.FlagC | nzcv&1*ir.FlagV) {
+			return append(steps, edit.Step{Address: compare.Addr, Mutator: fmt.Sprint("NZCV->", uint32(nzcv))})
+		}
+	}
+	return nil
+}
+
 // withoutComparison returns the steps that leave out such a comparison, so that its tests go by its condition
 // alone. passes is what the last of them then does where the comparison would have been made.
 func (f *code) withoutComparison(compare *program.Instruction, tests []*program.Instruction) (steps []edit.Step, passes bool) {
-	meaning, tested, alone := f.Meaning(compare), f.Form(tests[len(tests)-1]).Cond, f.Form(compare).Cond
-	constantFlags := func(flag ir.Slot) term.Term { return f.Terms.Node(meaning.Get(flag)).Args[2] }
-	if passes = f.Terms.Condition(ir.Cond(tested), constantFlags) == f.Terms.False; !passes {
+	tested, alone := f.Form(tests[len(tests)-1]).Cond, f.Form(compare).Cond
+	if passes = !ir.Cond(tested).Holds(f.constantFlags(compare)); !passes {
 		alone = alone.Not()
 	}
 	steps = []edit.Step{{Address: compare.Addr, Mutator: f.Form(compare).Skip}}
 	if alone != tested {
-		steps = append(steps, f.retest(tests, tested, alone)...)
+		steps = append(steps, f.withCondition(tests, tested, alone)...)
 	}
 	return steps, passes
 }
@@ -34,14 +73,15 @@ func (f *code) withoutComparison(compare *program.Instruction, tests []*program.
 // missingComparisons leaves out each clause of those that conditional comparisons join for a test.
 func (g *generator) missingComparisons(test *program.Instruction) {
 	const sentence = "a part of the condition is left out"
-	for compare := g.flagSetter(test); compare != nil && g.comparesIf(compare); compare = g.flagSetter(compare) {
+	chain := g.conditionalComparisons(test)
+	for i, compare := range chain {
 		groups := g.testsOf(compare)
 		if len(groups) != 1 {
 			return
 		}
 		steps, _ := g.withoutComparison(compare, groups[0])
 		g.add(proposal{steps: steps, sentence: sentence})
-		if before := g.flagSetter(compare); before == nil || !g.comparesIf(before) {
+		if i == len(chain)-1 {
 			g.add(proposal{steps: []edit.Step{g.ConditionStep(compare, isa.Always)}, sentence: sentence})
 		}
 	}

@@ -41,11 +41,17 @@ func (f *conditions) force(decision *program.Decision, outcome bool) proposal {
 	p := proposal{decision: decision, steps: f.forcingSteps(decision, outcome), change: f.forcedChange(decision, outcome)}
 	subject := map[source.Construct]string{source.If: "`if` ", source.Loop: "loop ", source.Conditional: "`?:` "}[decision.Kind]
 	subject = "the " + subject + "condition"
+	joined := 0
+	for _, address := range decision.Tests {
+		joined += len(f.conditionalComparisons(f.At(address)))
+	}
 	switch whole := f.conditionOf(decision); {
 	case len(p.steps) == 0, decision.Position.Line == 0 && len(p.steps) == 1: // without the source, nothing says which way is "true"
 	case !f.knowsTrueFromFalse(decision):
 		p.sentence = subject + " is forced: " + f.forcedWay(decision, overridesFor(decision, outcome), outcome)
-	case f.optimised() && whole != nil && len(whole.Atoms()) > len(f.comparers(decision)):
+	case joined > 0 && (whole == nil || len(whole.Atoms()) < len(f.comparers(decision))+joined):
+		p.sentence = fmt.Sprintf("%s, with any that the optimiser has joined to it, is always %t", subject, outcome)
+	case f.optimised() && whole != nil && len(whole.Atoms()) > len(f.comparers(decision))+joined:
 		p.sentence = fmt.Sprintf("%s, or a part of it, is always %t", subject, outcome)
 	default:
 		p.sentence = fmt.Sprintf("%s is always %t", subject, outcome)
@@ -69,7 +75,7 @@ func (f *code) knowsTrueFromFalse(decision *program.Decision) bool {
 	switch {
 	case f.optimised():
 		return decision.Evident && (decision.Kind == source.Loop || !f.borrowsPosition(f.comparer(first)))
-	case decision.Evident, f.Meaning(first).Is(ir.Compare):
+	case decision.Evident, f.Meaning(first).GivesTruth():
 		return true
 	case first.Role != program.RoleJump: // a truth value, made by conditional instructions
 		return slices.ContainsFunc(decision.ForceTrue, func(o program.Override) bool { return o.Cond == isa.Always && f.sets(o.Addr, 1) })

@@ -83,9 +83,18 @@ func (f *code) moveLimit(compare *program.Instruction, to uint32) []edit.Step {
 	return f.withConstant(compare, to).steps
 }
 
-// retest makes tests test moved where they tested tested. Where one instruction gives just them their
+// retest makes tests test moved where they tested tested, for the same comparison.
+func (f *code) retest(tests []*program.Instruction, tested, moved isa.Cond) []edit.Step {
+	steps := f.withCondition(tests, tested, moved)
+	if compare := f.flagSetter(tests[0]); compare != nil && f.comparesIf(compare) {
+		return f.keepingConstantOutcome(steps, compare, tested, moved)
+	}
+	return steps
+}
+
+// withCondition changes no more than the tests. Where one instruction gives just them their
 // conditions, that one is changed, which unlike a change to those it governs can be patched into a file.
-func (f *code) retest(tests []*program.Instruction, tested, moved isa.Cond) (steps []edit.Step) {
+func (f *code) withCondition(tests []*program.Instruction, tested, moved isa.Cond) (steps []edit.Step) {
 	for len(tests) > 0 {
 		changed, count := tests[0], 1
 		if before, _ := f.around(changed); len(before) > 0 {
