@@ -99,8 +99,7 @@ func (h *host) search(earlier []script.Script) error {
 		if seeds, err = h.hunt(pass, sifted, plan.hunting); err != nil {
 			return err
 		}
-		unproved := slices.DeleteFunc(h.open(), func(c *solving) bool { return !c.awaitsProof() })
-		if err := h.prove(fmt.Sprint("proofs in program ", h.number), unproved); err != nil || len(h.open()) == 0 {
+		if err := h.prove(fmt.Sprintf("proofs %d in program %d", pass, h.number), h.cases, pass == 0); err != nil || len(h.open()) == 0 {
 			return err
 		}
 	}
@@ -228,7 +227,7 @@ func (h *host) hunt(pass, sifted int, percent uint64) (kills []script.Script, er
 		if pass == 1 {
 			hunt.Ask()
 		}
-		hunt.Chase(work-min(w.Work(), work*2/3), trialsInHunt*h.Effort*(1+2*pass))
+		hunt.Chase(work-min(w.Work(), work*2/3), trialsInHunt*h.Effort<<(2*pass))
 		return hunted{hunt.Kill, hunt.Trail, hunt.Leads(), w.Work()}
 	})
 	for i, c := range cases {

@@ -1,6 +1,8 @@
 package solve
 
 import (
+	"slices"
+
 	"goldrun/internal/mutation/prove"
 	"goldrun/internal/terminal"
 )
@@ -9,14 +11,20 @@ func (s *solver) proverOptions() prove.Options {
 	return prove.Options{Effort: s.Effort, CaDiCaL: s.CaDiCaL}
 }
 
-// prove is for the mutants that a first, short search has left: most others die sooner than a proof would fail.
-func (s *solver) prove(stageName string, cases []*solving) error {
+// prove is for the mutants that a search has left: most others die sooner than a proof would fail.
+// With quickly it finds only the easy proofs, and gives no reason for the rest.
+func (s *solver) prove(stageName string, cases []*solving, quickly bool) error {
+	cases = slices.DeleteFunc(slices.Clone(cases), func(c *solving) bool { return !c.awaitsProof() })
 	progress := terminal.NewProgress(s.Notes, "proofs", len(cases))
 	defer progress.Done()
 	provers := make([]*prove.Prover, s.Jobs)
 	proofs, err := runStage(s, stage{stageName, len(cases), progress}, func(seat, i int) (prove.Proof, error) {
 		if provers[seat] == nil {
 			provers[seat] = prove.New(s.proverOptions())
+		}
+		if quickly {
+			proof, err := provers[seat].ProveQuickly(s.ctx, cases[i].Changes)
+			return prove.Proof{Text: proof.Text}, err
 		}
 		return provers[seat].Prove(s.ctx, cases[i].Changes)
 	})

@@ -129,8 +129,7 @@ func Run(ctx context.Context, work Work) ([]File, error) {
 		tests, earlier = append(tests, written...), append(earlier, h.corpus.Scripts()...)
 		h.dismiss()
 	}
-	unproved := slices.DeleteFunc(slices.Clone(s.cases), func(c *solving) bool { return !c.awaitsProof() })
-	if err := s.prove("last proofs", unproved); err != nil {
+	if err := s.prove("last proofs", s.cases, false); err != nil {
 		return nil, err
 	}
 	files, err := s.write(tests)

@@ -128,7 +128,11 @@ func (b *body) writeCall(index int) {
 			times++
 		}
 		b.catches(crashes)
-		b.line("for (int i = 0; i < %d; i++)\n%s    %s;", times, b.indent, call)
+		if times > 1 {
+			b.line("for (int i = 0; i < %d; i++)\n%s    %s;", times, b.indent, call)
+		} else {
+			b.line("%s;", call)
+		}
 		if crashes = nil; times > step.Again {
 			call = ""
 		}

@@ -266,7 +266,29 @@ func (b *Bench) realiseArguments(f *script.Function, step *script.Step) bool {
 		}
 		b.arguments = append(b.arguments, value)
 	}
+	for i := range f.Parameters {
+		if step.Args[i].Ref != nil && !b.isAsLongAsSaid(f, i) {
+			return false
+		}
+	}
 	return f.Family == nil || b.Fitting(f, f.FormatOf(step)) == f && f.FormatOf(step) != nil
+}
+
+// isAsLongAsSaid reports whether a parameter that has a length points to that many numbers or bytes. A call that
+// says more may well return, but only by luck.
+func (b *Bench) isAsLongAsSaid(f *script.Function, index int) bool {
+	parameter, address := &f.Parameters[index], ir.Address(b.arguments[index])
+	if parameter.Length < 0 || parameter.Target.IsRecord() || address == 0 {
+		return true
+	}
+	length, found := b.arguments[parameter.Length], b.blockAt(address)
+	if found == nil || f.Parameters[parameter.Length].Signed && int64(length) < 0 {
+		return true
+	}
+	if found.object != nil && parameter.Target.IsByte() && !b.variables[found.variable].shape.Target.IsByte() {
+		return false
+	}
+	return length <= uint64(found.end()-address)/uint64(max(parameter.Target.Size, 1))
 }
 
 // enter puts the CPU at a function's first instruction, with the arguments that were realised last.

@@ -77,7 +77,7 @@ func (s *Shape) Accepts(other *Shape) bool {
 	if !other.IsPointer() || other.Target.Const && !s.Target.Const {
 		return false
 	}
-	return s.Target.Key == other.Target.Key || s.Target.Kind == ctype.Void && !other.IsCallback()
+	return s.Target.Key == other.Target.Key || s.Target.Kind == ctype.Void && !other.IsCallback() && !other.ByValue
 }
 
 // Wrap cuts a number to the shape, and extends its sign.

@@ -193,7 +193,7 @@ func (h *Hunt) Chase(work uint64, trials int) {
 		if h.oneIn(10) { // what has been found so far may all go one way
 			entry = h.freshStart(entry)
 		}
-		if h.isWorth(entry) {
+		if h.Trail == Infected || h.isWorth(entry) {
 			h.vary(entry, rank == infects, limit)
 		}
 	}
