@@ -33,7 +33,8 @@ func readConfig(path string) (*configTable, error) {
 	if _, err := toml.Decode(text, &keys); err != nil {
 		var syntax toml.ParseError
 		if errors.As(err, &syntax) {
-			if strings.Contains(syntax.Message, `\`) {
+			// The message also has one where it spells out an invisible character.
+			if strings.Contains(syntax.Message, `\`) && strings.Contains(text, `\`) {
 				syntax.Message += "; " + backslashAdvice
 			}
 			return nil, fmt.Errorf("%s:%d: %s", path, syntax.Position.Line, syntax.Message)
