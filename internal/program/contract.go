@@ -20,13 +20,26 @@ func (g *Graph) LiveAtReturn() ir.SlotSet {
 	size, known := f.ResultSize()
 	if known && size > 0 && live != ir.EverySlot {
 		floats := ir.SlotsOf(convention.FloatArguments...)
-		if convention.HardFloat && f.Object.ResultIsFloatAt(f.Start) && size <= int(convention.FloatType.Bytes()) {
+		if f.Object.ResultIsFloatAt(f.Start) && size <= int(convention.FloatType.Bytes()) && g.returnsInFloats() {
 			live = live.Without(convention.Whole(convention.Results...)).Without(floats).Union(ir.SlotsOf(convention.FloatArguments[:(size+3)/4]...))
 		} else if !f.Object.ResultIsFloatAt(f.Start) {
 			live = live.Without(floats)
 		}
 	}
 	return live
+}
+
+// returnsInFloats errs towards no. A variadic function, or one with an attribute, may use the general registers.
+func (g *Graph) returnsInFloats() bool {
+	convention, sets := g.Convention(), false
+	for i := 0; i < len(g.Instructions) && convention.HardFloat; i++ {
+		in := &g.Instructions[i]
+		if in.Reads.Overlaps(convention.Float) && in.Writes.Has(convention.Results[0]) {
+			return false
+		}
+		sets = sets || in.Writes.Has(convention.FloatArguments[0])
+	}
+	return sets
 }
 
 // Untouched returns the scratch registers that the function seems to leave alone. gcc lets callers rely on that.

@@ -82,6 +82,7 @@ func (t *step) destinationOf(s *state, address term.Term, size int) destination 
 	for _, o := range found.objects {
 		found.pointer = pointer{to: o.typ, offset: int64(o.anchor - o.Start), exact: t.Kind(address) == ir.Const}
 		isConstant, isPlain = isConstant && o.constant, isPlain && o.typ != nil && !found.pointer.mayBeVolatile(size)
+		isPlain = isPlain && (o.symbol == nil || !volatility.elsewhere)
 	}
 	if len(found.objects) > 1 {
 		found.pointer = pointer{}
@@ -89,7 +90,7 @@ func (t *step) destinationOf(s *state, address term.Term, size int) destination 
 	switch {
 	case isPlain && isConstant:
 		found.kind = toConstant
-	case isPlain && !volatility.elsewhere, volatility.none && !isConstant:
+	case isPlain, volatility.none && !isConstant:
 		found.kind = toVariable
 	}
 	return found
@@ -138,7 +139,7 @@ func (t *step) loadInProof(s *state, address term.Term, size int) (value term.Te
 		value = t.readConstant(s.side, address, size, to.objects)
 	case toDevice:
 		number := t.meetOutside(s, size, address)
-		value = t.outcomes.value(number, 0, func() term.Term { return t.bytes(t.Unknown(typeOfSize(size)), 0, size) })
+		value = t.outcomes.value(number, ir.Slot(size), func() term.Term { return t.bytes(t.Unknown(typeOfSize(size)), 0, size) })
 	case toPointee:
 		t.touch(s, address, size, to.pointer, false)
 		fallthrough
@@ -179,6 +180,8 @@ type object struct {
 	// typ is nil if nothing is known, so that it may be volatile.
 	typ      *ctype.Type
 	constant bool
+	// symbol is that of a variable. Literals and switch tables have none.
+	symbol *objfile.Symbol
 }
 
 // objectIn looks among the switch tables of a function too, unless that is nil.
@@ -204,6 +207,7 @@ func (c *comparison) objectIn(o *program.Object, f *function, address ir.Address
 		return found, literal != nil
 	}
 	if symbol, ok := o.SymbolAt(address); ok && symbol.Kind == objfile.SymbolData && address-symbol.Addr < symbol.Size {
+		found.symbol = &symbol
 		found.Range = objfile.Range{Start: symbol.Addr, End: symbol.Addr + symbol.Size}
 		if typ := c.code.typesOf(o).VariableAt(symbol.Addr); typ != nil || !found.constant {
 			found.typ = typ
@@ -296,8 +300,20 @@ func (c *comparison) indexOf(address term.Term, o object, size int) term.Term {
 	return c.Binary(ir.Shr, c.plus(address, -int64(o.first(size))), c.Word(uint32(bits.TrailingZeros(uint(size)))))
 }
 
+// isSettled is false for a constant that another file defines, since a test may define it otherwise.
+func (c *comparison) isSettled(o object) bool {
+	if o.symbol == nil {
+		return true
+	}
+	element, described := c.object.ElementAt(o.Start)
+	return o.symbol.Binding == elf.STB_LOCAL && !described || c.isOwn(element.Declared.File, o.symbol.Binding)
+}
+
 func (c *comparison) readConstant(side side, address term.Term, size int, objects []object) (value term.Term) {
 	const mostEntries = 1024
+	if slices.ContainsFunc(objects, func(o object) bool { return !c.isSettled(o) }) {
+		return c.unknownConstant(address, size)
+	}
 	if at, fixed := c.Constant(address); fixed {
 		return c.constantAt(side, ir.Address(at), size)
 	}
@@ -318,7 +334,7 @@ func (c *comparison) readConstant(side side, address term.Term, size int, object
 	return value
 }
 
-// unknownConstant stands for constant data that is too large to spell out, or that the loader fills in.
+// unknownConstant stands for constant data that is not settled, is too large to spell out, or is filled in by the loader.
 func (c *comparison) unknownConstant(address term.Term, size int) term.Term {
 	c.blur(Data)
 	return c.read(&memory{}, address, size)

@@ -161,7 +161,7 @@ func (c *comparison) calleeOf(a *activation, v *vertex, k *call) *activation {
 		}
 		return callee
 	}
-	if a.depth >= deepestCall || v.in.Handler != 0 || v.in.NoReturn || !c.isWorthInlining(f) {
+	if a.depth >= deepestCall || v.in.Handler != 0 || v.in.NoReturn || !c.mayInline(f) {
 		return nil
 	}
 	// A call that one side alone makes may do nothing then, as many functions do for a null pointer.
@@ -180,13 +180,13 @@ func (c *comparison) calleeOf(a *activation, v *vertex, k *call) *activation {
 	return c.activate(a.place, entry, a)
 }
 
-// isWorthInlining is false for a function whose accesses would all have to be met alike in any case.
-func (c *comparison) isWorthInlining(f *program.Function) bool {
+func (c *comparison) mayInline(f *program.Function) bool {
 	if f.End-f.Start > 4*largestInlined || returnsTwice.MatchString(f.Symbol) {
 		return false
 	}
-	_, hasSource := f.Source()
-	return hasSource && !isLibrary(f.Symbol) || arithmeticRoutine.MatchString(f.Symbol)
+	declared, _ := f.Source()
+	symbol, _ := f.Object.SymbolAt(f.Start)
+	return c.isOwn(declared.File, symbol.Binding) || arithmeticRoutine.MatchString(f.Symbol)
 }
 
 var (

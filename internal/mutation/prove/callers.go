@@ -76,7 +76,13 @@ func (c *code) callersOf(f *function) ([]*program.Function, bool) {
 	if !slices.Contains(callers, f.Function) && f.callsItself() {
 		callers = append(slices.Clip(callers), f.Function)
 	}
-	return callers, len(callers) > 0 && !slices.Contains(u.constants[unit], uint64(f.Entry().Address))
+	// A test that includes the source file can call a static function with anything.
+	declared, _ := f.Source()
+	isElsewhere := func(caller *program.Function) bool {
+		position, _ := caller.Source()
+		return position.File != declared.File
+	}
+	return callers, len(callers) > 0 && !slices.ContainsFunc(callers, isElsewhere) && !slices.Contains(u.constants[unit], uint64(f.Entry().Address))
 }
 
 func (f *function) callsItself() bool {

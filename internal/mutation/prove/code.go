@@ -95,6 +95,8 @@ type part struct {
 	block ir.Block
 	// barrier says that the instruction has an effect which the IR does not show.
 	barrier bool
+	// idle says that it has none, though a programmer may have written it to pass time.
+	idle bool
 }
 
 type siteKey struct {
@@ -108,8 +110,10 @@ func (c *code) site(where place, at ir.Location) *site {
 		bytes := where.object.Bytes(at.PC() - where.bias)
 		inst := where.object.Arch.Decode(bytes, at.Mode())
 		made := lift(where.object.Arch, at.PC(), &inst, []isa.Inst{inst})
-		isIdle := inst.Governs > 0 || where.object.Arch.Filler(bytes, at.Mode()) > 0 || isHint(where.object.Arch, &inst)
-		made.parts[0].barrier = !isIdle && doesNothing(&made.parts[0].block)
+		only := &made.parts[0]
+		isEmpty := inst.Governs == 0 && doesNothing(&only.block)
+		only.idle = where.object.Arch.Filler(bytes, at.Mode()) > 0 || isEmpty && isHint(where.object.Arch, &inst)
+		only.barrier = isEmpty && !only.idle
 		c.sites[key] = made
 	}
 	return c.sites[key]

@@ -2,6 +2,9 @@ package prove
 
 import (
 	"context"
+	"debug/elf"
+	"path/filepath"
+	"strings"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/ir/term"
@@ -38,9 +41,9 @@ type comparison struct {
 	scene *stage
 
 	// stack is the stack pointer at the entry, and wide has the slots that hold a whole 64-bit register.
-	stack         term.Term
-	wide          ir.SlotSet
-	steps, wasted int
+	stack          term.Term
+	wide, computed ir.SlotSet
+	steps, wasted  int
 	// library is a truth value that stands for which run-time library it is, where that is left open.
 	library term.Term
 
@@ -49,6 +52,8 @@ type comparison struct {
 
 // proofState is what only a proof keeps.
 type proofState struct {
+	// file is where the function that is compared was written.
+	file     string
 	memories memories
 	touches  []touch
 	// scalars are the private variables of the calls that are under way.
@@ -80,7 +85,7 @@ func (p *Prover) newComparison(ctx context.Context, object *program.Object, edit
 		pointers: map[term.Term]pointer{}, origins: map[term.Term]origin{}, doubted: map[[2]term.Term]bool{},
 		unbounded: map[*vertex]bool{},
 	}
-	if convention.Word == ir.I64 {
+	if c.computed = convention.Computed(); convention.Word == ir.I64 {
 		c.wide = convention.Firsts(convention.General)
 	}
 	return c
@@ -114,6 +119,8 @@ func (c *comparison) mostWork() int {
 }
 
 func (c *comparison) proveEquivalent(f *function) {
+	declared, _ := f.Source()
+	c.file = declared.File
 	start := c.firstState(f)
 	a := c.activate(place{f.Object, 0}, f.Entry(), nil)
 	if a == nil || !a.reachesEditsOf(f, c.edits) {
@@ -138,6 +145,13 @@ func (c *comparison) proveEquivalent(f *function) {
 	if c.floatStatus.Overlaps(c.usedStatus) {
 		giveUp(Unsupported)
 	}
+}
+
+// isOwn reports whether a definition is sure to be the same in every program that has the function. One in another
+// file may be a test's stand-in, of which nothing follows for the product.
+func (c *comparison) isOwn(file string, binding elf.SymBind) bool {
+	isInHeader := binding == elf.STB_LOCAL && strings.HasPrefix(filepath.Ext(file), ".h")
+	return file != "" && binding != elf.STB_WEAK && (file == c.file || isInHeader)
 }
 
 // writtenByEdits returns the registers that the mutant may write where the compiler did not expect it.

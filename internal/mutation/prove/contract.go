@@ -133,7 +133,7 @@ func (c *comparison) layOut(signature *ctype.Type) (found layout, known bool) {
 			return found, false
 		case isFloat:
 			floats++
-			found.registers = ir.SlotsOf(convention.FloatArguments...)
+			found.registers = convention.Passed() // an attribute can move it to a general one
 		case t.SizeOf() <= int(c.word.Bytes()):
 			found.words = append(found.words, t)
 		case len(found.words) >= len(convention.Arguments)-1:

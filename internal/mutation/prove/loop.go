@@ -74,6 +74,8 @@ func (c *comparison) induce(a *activation, loop *element, before pair) {
 	if !entry.present() {
 		return
 	}
+	// If the loop never ends, interrupts and debuggers still see memory.
+	c.requireMemory(entry, Loop)
 	c.settle(entry)
 	c.blur(Loop)
 	guess := &invariant{comparison: c, entry: entry, live: loop.head.in.LiveIn}
@@ -141,9 +143,6 @@ func (g *invariant) noteChanges(before, after pair) (grown bool) {
 			}
 		}
 		g.writes = g.writes || s.memory != later.memory
-	}
-	if g.writes && !wrote {
-		g.requireMemory(g.entry, Loop)
 	}
 	return len(g.variables) > count || g.writes != wrote
 }

@@ -13,7 +13,7 @@ import (
 	"goldrun/internal/program"
 )
 
-const cases = "internal/mutation/prove/testdata/cases.c"
+const cases, standIns = "internal/mutation/prove/testdata/cases.c", "internal/mutation/prove/testdata/stand_ins.c"
 
 // provedIn returns the sentences of a function's proved mutants, by line.
 func provedIn(t *testing.T, f *program.Function) map[int][]string {
@@ -38,7 +38,7 @@ func TestWhatIsProvedAndWhatIsNot(t *testing.T) {
 	lines := strings.Split(string(text), "\n")
 	for name, compiler := range compilers {
 		t.Run(name, func(t *testing.T) {
-			for _, f := range open(t, fixture.Build(t, "cases", compiler, "-g", cases)).Functions() {
+			for _, f := range open(t, fixture.Build(t, "cases", compiler, "-g", cases, standIns)).Functions() {
 				// An optimiser leaves some of these nothing to mutate.
 				if strings.HasPrefix(f.Name, "same_") && !f.Optimised() && len(provedIn(t, f)) == 0 {
 					t.Errorf("no mutant of %s is proved", f)
@@ -57,7 +57,7 @@ func TestWhatIsProvedAndWhatIsNot(t *testing.T) {
 }
 
 func TestWithoutDebugInformationAnyAccessMayBeVolatile(t *testing.T) {
-	object := open(t, fixture.Build(t, "cases", compilers["thumb-O0"], cases))
+	object := open(t, fixture.Build(t, "cases", compilers["thumb-O0"], cases, standIns))
 	for name, want := range map[string]bool{"same_product": true, "same_global": false, "same_field": false} {
 		if proved := provedIn(t, object.Function(name)); len(proved) > 0 != want {
 			t.Errorf("of %s, it proves %v", name, proved)
@@ -66,7 +66,7 @@ func TestWithoutDebugInformationAnyAccessMayBeVolatile(t *testing.T) {
 }
 
 func TestAnEndedContextIsNoAnswer(t *testing.T) {
-	f := open(t, fixture.Build(t, "cases", compilers["thumb-O0"], "-g", cases)).Function("same_product")
+	f := open(t, fixture.Build(t, "cases", compilers["thumb-O0"], "-g", cases, standIns)).Function("same_product")
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	proof, err := prove.New(prove.Options{}).Prove(ctx, mutantsOf(f, mutator.Default)[0].Edits)

@@ -49,7 +49,7 @@ func (t *step) run(s *state) {
 	for i := 0; i < len(t.site.parts) && s != nil; i++ {
 		t.part = &t.site.parts[i]
 		t.values = make([]term.Term, len(t.part.block.Ops)+1)
-		if t.part.barrier && t.scene == nil {
+		if t.scene == nil && (t.part.barrier || t.part.idle && t.vertex.function != nil && t.vertex.function.volatility().elsewhere) {
 			t.meetOutside(s, t.part.inst)
 		}
 		s = t.operations(s, 0, len(t.part.block.Ops))
@@ -90,6 +90,8 @@ func (t *step) operations(s *state, first, end int) *state {
 		case ir.Trap:
 			t.trap(s, t.part.block.Traps[op.Imm], x)
 			s = nil
+		case ir.Get:
+			t.values[i+1] = t.getSlot(s, op)
 		case ir.Load:
 			t.values[i+1], s = t.load(s, ir.Access(op.Imm), x)
 		case ir.Store:
@@ -103,12 +105,20 @@ func (t *step) operations(s *state, first, end int) *state {
 	return s
 }
 
+// getSlot takes state other than registers and flags for a device's, since an interrupt can change it. An
+// exclusive store may thus fail at any time.
+func (t *step) getSlot(s *state, op *ir.Op) term.Term {
+	slot := ir.Slot(op.Imm)
+	value := t.get(s, slot, op.Type)
+	if t.noteUse(slot); t.scene != nil || t.computed.Has(slot) {
+		return value
+	}
+	return t.outcomes.value(t.meetOutside(s, slot, value), slot, func() term.Term { return t.Unknown(op.Type) })
+}
+
 // compute does an operation that involves no more than the CPU.
 func (c *comparison) compute(s *state, op *ir.Op, x, y, z term.Term) term.Term {
 	switch slot := ir.Slot(op.Imm); {
-	case op.Kind == ir.Get:
-		c.noteUse(slot)
-		return c.get(s, slot, op.Type)
 	case op.Kind == ir.Set:
 		c.noteUse(slot)
 		c.set(s, slot, x)

@@ -17,6 +17,8 @@ const uint8_t steps[4] = {1, 2, 3, 0};
 const volatile int32_t calibrated = 5;
 void (*hook)(int32_t *);
 jmp_buf recovery;
+extern const int32_t configured;
+int32_t read_sensor(void);
 
 __attribute__((noinline)) int32_t limited(int32_t x) { return x & 63; }
 
@@ -159,6 +161,25 @@ int32_t apart_endless(uint32_t x) {
   return 0;
 }
 
+void apart_last_words(void) {
+  plain = 3; // !
+  for (;;)
+    ;
+}
+
+void apart_delay(void) {
+  for (int32_t i = 0; i < 20; i++) // !
+    __asm__ volatile("nop");
+}
+
+int32_t apart_stand_in(int32_t x) {
+  if (read_sensor() > 9) // !
+    return 7;
+  if (configured > 9) // !
+    return 8;
+  return x;
+}
+
 void same_before_call(int32_t x, int32_t most) {
   if (x > most)
     x = most;
@@ -277,5 +298,3 @@ static int32_t apart_pointed_to(int32_t x) {
 #define HANDLER(name) apart_##name
 int32_t direct(int32_t x) { return apart_pointed_to(x & 63); }
 void *indirect(void) { return HANDLER(pointed_to); }
-
-int main(void) { return 0; }
