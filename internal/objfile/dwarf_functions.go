@@ -191,8 +191,9 @@ func (d *declaration) resultType() (size int, floating, known bool) {
 			return int(d.unit.debug.object.PointerSize()), false, true
 		case dwarf.TagBaseType, dwarf.TagEnumerationType:
 			bytes, ok := entry.Val(dwarf.AttrByteSize).(int64)
-			const float = 4 // DW_ATE_float
-			return int(bytes), entry.Val(dwarf.AttrEncoding) == int64(float), ok
+			const complexFloat, float = int64(3), int64(4) // DW_ATE_*
+			encoding := entry.Val(dwarf.AttrEncoding)
+			return int(bytes), encoding == float, ok && encoding != complexFloat
 		case dwarf.TagTypedef, dwarf.TagConstType, dwarf.TagVolatileType:
 			var ok bool
 			if next, ok = entry.Val(dwarf.AttrType).(dwarf.Offset); !ok {
