@@ -16,6 +16,7 @@ const (
 	noEntry    = "no_entry"
 	unreached  = "unreached"
 	same       = "same"
+	outOfRange = "out_of_range"
 	leak       = "leak"
 	unreliable = "unreliable"
 	private    = "private"
@@ -27,6 +28,7 @@ var causeSentences = map[string]string{
 	noEntry:    "no function that a test can call leads to it, as far as the debug information tells",
 	unreached:  "no calls were found that reach it",
 	same:       "all calls that were tried give the same",
+	outOfRange: "it was found to differ only for a value that its enum or bool does not have",
 	leak:       "it changes only how many blocks stay on the heap",
 	unreliable: "it differs only by going outside an object or reading unset memory",
 	private:    "it changes private state, and no calls were found that show that",
@@ -34,7 +36,7 @@ var causeSentences = map[string]string{
 
 var causesOfTrails = map[search.Trail]string{
 	search.Unreached: unreached, search.Reached: same, search.Diverted: same,
-	search.Leaked: leak, search.Unreliable: unreliable, search.Infected: private,
+	search.OutOfRange: outOfRange, search.Leaked: leak, search.Unreliable: unreliable, search.Infected: private,
 }
 
 // conclude writes into the report what has become of the mutant.
@@ -51,7 +53,7 @@ func (c *solving) conclude() {
 	default:
 		cause := c.findCause()
 		c.Solution = &report.Solution{Kind: report.Unsettled, Cause: cause, Obstacle: string(c.obstacle), Reason: causeSentences[cause]}
-		if c.obstacle != "" {
+		if c.obstacle != "" && cause != outOfRange {
 			c.Solution.Reason += "; " + c.obstacle.Sentence()
 		}
 	}

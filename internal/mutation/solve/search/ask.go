@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"goldrun/internal/mutation/prove"
 	"goldrun/internal/mutation/solve/lab"
 	"goldrun/internal/mutation/solve/script"
 )
@@ -31,14 +32,31 @@ func (h *Hunt) Ask() {
 	if staging == nil {
 		return
 	}
-	values, _, err := h.prover.FindInput(h.ctx, h.Mutants[h.mutant], staging.Scene)
+	values, reason, err := h.prover.FindInput(h.ctx, h.Mutants[h.mutant], staging.Scene)
 	if h.Err = err; values == nil {
+		if reason == prove.Alike && h.differsOutOfRange(*staging.Scene) {
+			h.Trail = max(h.Trail, OutOfRange)
+		}
 		return
 	}
 	s := slices.Concat(prefix, staging.Steps(values))
 	if conform(h.Function(s[len(s)-1].Call), s[len(s)-1]); h.corpus.Admits(s) {
 		h.Follow(s)
 	}
+}
+
+// differsOutOfRange asks again, and lets enums and booleans be any number. No test is made of the answer.
+func (h *Hunt) differsOutOfRange(scene prove.Scene) bool {
+	if !slices.ContainsFunc(scene.Free, func(field prove.Field) bool { return field.Choices != nil }) {
+		return false
+	}
+	scene.Free = slices.Clone(scene.Free)
+	for i := range scene.Free {
+		scene.Free[i].Choices = nil
+	}
+	values, _, err := h.prover.FindInput(h.ctx, h.Mutants[h.mutant], &scene)
+	h.Err = err
+	return values != nil
 }
 
 // nearest returns a cheap entry that reaches the mutant, or else the one that enters the latest block ahead of it.

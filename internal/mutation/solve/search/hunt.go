@@ -17,6 +17,8 @@ const (
 	Reached
 	// Diverted: it ran other instructions.
 	Diverted
+	// OutOfRange: it would differ for a number that an enum or a boolean may not be.
+	OutOfRange
 	// Leaked: it left another number of blocks on the heap.
 	Leaked
 	// Unreliable: it went outside an object, or differed only by what lay in memory.
