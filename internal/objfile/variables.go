@@ -68,6 +68,14 @@ func (o *File) ElementAt(addr ir.Address) (Element, bool) {
 	return element, declaration.result != 0
 }
 
+// DeclarationOf returns where the variable that starts at addr is declared, if debug information says.
+func (o *File) DeclarationOf(addr ir.Address) source.Position {
+	if variable, ok := o.variables()[addr]; ok {
+		return o.debug().readDeclaration(variable).declared
+	}
+	return source.Position{}
+}
+
 // readVariables returns the entries of the variables that have fixed addresses.
 func (o *File) readVariables() map[ir.Address]*dwarf.Entry {
 	const opAddr, opAddrx = 0x03, 0xa1

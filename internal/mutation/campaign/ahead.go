@@ -30,7 +30,7 @@ func (g *Golden) Close() {
 // start under a surveyor.
 func (r *recorder) restartWithSurvey(ctx context.Context, s *stand, awaitWork func() *Work) *surveyor {
 	unused, g := *r.watcher, r.golden
-	if r.run(ctx, s.machine.Run, shortRun); !r.goesOn() || ctx.Err() != nil {
+	if r.run(ctx, r.rollCall.attend(s.machine.Run), shortRun); !r.goesOn() || ctx.Err() != nil {
 		return nil
 	}
 	work := awaitWork()
@@ -38,9 +38,10 @@ func (r *recorder) restartWithSurvey(ctx context.Context, s *stand, awaitWork fu
 		return nil
 	}
 	s.rewind()
-	buffers := g.buffers
+	buffers, rollCall := g.buffers, r.rollCall.again()
 	*g = Golden{Test: g.Test, marker: g.marker, profile: &profile{mappings: slices.Clone(s.profiler.mappings)}}
 	*r = newRecorder(g, s.machine, g.Test.watchAgain(unused))
+	r.rollCall = rollCall
 	return startSurvey(s, g, buffers, *work, r.hear)
 }
 

@@ -50,6 +50,8 @@ type Options struct {
 	NoPrune bool
 	// EveryTest goes on to later tests after one has detected a mutant, to compare test sets.
 	EveryTest bool
+	// AllKills does that too, and finds each of a program's own tests that detects it.
+	AllKills bool
 }
 
 // Budget returns the instructions that a mutant may take under a golden run of the given length.
@@ -82,6 +84,8 @@ type Result struct {
 	mutation.Verdict
 	// Kills lists the tests that detect it: the first, or with Options.EveryTest all.
 	Kills []Kill `json:"kills,omitempty"`
+	// Killers has, with Options.AllKills, the indexes of those that detect it among the named tests of all golden runs.
+	Killers []int `json:"killers,omitempty"`
 }
 
 // Kill is a test, by index, and the case in which it detects a mutant.
@@ -104,7 +108,7 @@ type Work struct {
 
 // Run judges every target, and fills in the coverage of each Golden.
 func Run(ctx context.Context, work Work, options Options) ([]Result, error) {
-	tally := newTally(work, options.EveryTest)
+	tally := newTally(work, options.EveryTest || options.AllKills)
 	for index, golden := range work.Goldens {
 		if err := runTest(ctx, index, golden, tally, options); err != nil {
 			return nil, fmt.Errorf("%s: %w", golden.Test.Name, err)
@@ -123,6 +127,10 @@ func runTest(ctx context.Context, test int, golden *Golden, tally *tally, option
 		return err
 	}
 
+	judge := crew.judge
+	if options.AllKills {
+		judge = crew.judgeByEachTest
+	}
 	var batch []*trial
 	for target := range tally.work.Targets {
 		if tally.open(target) {
@@ -132,7 +140,7 @@ func runTest(ctx context.Context, test int, golden *Golden, tally *tally, option
 			}
 		}
 		if len(batch) == batchSize || target == len(tally.work.Targets)-1 {
-			err := crew.judge(ctx, batch, func(t *trial) error { return tally.add(t.target, test, t.verdict) })
+			err := judge(ctx, batch, func(t *trial) error { return tally.add(t.target, test, t.verdict, t.killers) })
 			if err != nil {
 				return err
 			}

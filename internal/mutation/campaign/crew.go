@@ -25,6 +25,8 @@ type crew struct {
 	// instant runs the same test on an instant CPU, if that has been tried and passes.
 	instant      *crew
 	triedInstant bool
+	// staging is made when the first mutant's killers are sought.
+	staging *staging
 }
 
 func newCrew(golden *Golden, options Options) *crew {

@@ -39,6 +39,8 @@ type Golden struct {
 	buffers       []buffer
 	suite         framework.Judge
 	firstCase     map[Place]int
+	// roster is nil if no tests or cases can be told apart within the run.
+	roster *roster
 	// stand and line are what RecordAhead has kept for Run.
 	stand *stand
 	line  *timeline
@@ -98,6 +100,7 @@ func record(ctx context.Context, g *Golden, known *framework.Judge, ahead *ahead
 		}
 	}()
 	r := newRecorder(g, m, test.Watch(m))
+	r.rollCall = startRollCall(s.profiler, r.watcher.Watcher)
 	if known != nil {
 		r.known = *known
 	}
@@ -113,7 +116,7 @@ func record(ctx context.Context, g *Golden, known *framework.Judge, ahead *ahead
 	if surveyor != nil {
 		run = surveyor.run
 	}
-	if r.run(ctx, run, test.MaxInstructions); ctx.Err() != nil {
+	if r.run(ctx, r.rollCall.attend(run), test.MaxInstructions); ctx.Err() != nil {
 		return nil, false, ctx.Err()
 	}
 	cutShort, g.profile = r.cutShort, s.profiler.result()
@@ -127,6 +130,7 @@ func record(ctx context.Context, g *Golden, known *framework.Judge, ahead *ahead
 	if cause := r.failure(failure, cutShort); cause != "" {
 		return nil, false, &GoldenFailure{test.Name, cause, g.lastLines()}
 	}
+	g.roster = r.rollCall.finish(g, r.watcher.Watcher)
 	if ahead != nil && !cutShort && g.end.Rest.Patience == 0 { // or else the run is made again
 		g.keep(s, surveyor)
 	}
@@ -151,6 +155,8 @@ type recorder struct {
 	golden  *Golden
 	machine machine.Machine
 	watcher *evidence.Witness
+	// rollCall is nil in a rehearsal.
+	rollCall *rollCall
 	// known is the judge of an earlier run that was cut short.
 	known    framework.Judge
 	overflow bool
@@ -204,7 +210,11 @@ func (r *recorder) hear(output machine.Output) bool {
 		r.lastCase[output.Stream] = testCase
 	}
 	r.known.Hear(output)
-	return r.watcher.Hear(output) && !r.known.Finished()
+	goesOn := r.watcher.Hear(output)
+	if r.rollCall != nil {
+		r.watcher.TakeMarks(r.rollCall.note)
+	}
+	return goesOn && !r.known.Finished()
 }
 
 func (r *recorder) keepFiles(files map[string][]byte) {

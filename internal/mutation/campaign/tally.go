@@ -14,12 +14,19 @@ type tally struct {
 	// results is nil where no test has had its say. In a large campaign most are, and the guests need the room.
 	results []*Result
 	final   []bool
+	// namedBefore counts, for each test, the named tests of those before it.
+	namedBefore []int
 }
 
 func newTally(work Work, everyTest bool) *tally {
 	t := &tally{work: work, everyTest: everyTest, results: make([]*Result, len(work.Targets)), final: make([]bool, len(work.Targets))}
 	for i := range work.Targets {
 		t.final[i] = work.Skip != nil && work.Skip(i)
+	}
+	named := 0
+	for _, golden := range work.Goldens {
+		t.namedBefore = append(t.namedBefore, named)
+		named += len(golden.NamedTests(true))
 	}
 	return t
 }
@@ -43,7 +50,7 @@ func (t *tally) isAdvised(target int) bool {
 	return weight(verdict) >= weight(mutation.Verdict{Survival: mutation.Unnoticed})
 }
 
-func (t *tally) add(target, test int, verdict mutation.Verdict) error {
+func (t *tally) add(target, test int, verdict mutation.Verdict, killers []int) error {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.results[target] == nil {
@@ -54,6 +61,9 @@ func (t *tally) add(target, test int, verdict mutation.Verdict) error {
 	if verdict.Status.Detected() {
 		verdict.Test = t.work.Goldens[test].Test.Name
 		result.Kills = append(result.Kills, Kill{test, verdict.Case})
+	}
+	for _, killer := range killers {
+		result.Killers = append(result.Killers, t.namedBefore[test]+killer)
 	}
 	if weight(verdict) > weight(result.Verdict) {
 		result.Verdict = verdict

@@ -62,6 +62,8 @@ type trial struct {
 	survival  mutation.Survival
 	// doubtful means that the verdict rests on output that interruptions may have changed.
 	doubtful bool
+	// killers are the named tests that detect it.
+	killers []int
 }
 
 // settled reports whether nothing more is to be learnt.

@@ -40,6 +40,7 @@ type transcript struct {
 	excused map[string]bool
 	// claimed is the first failure that a line left no doubt about, but for being a test's own text.
 	claimed Failure
+	marks   follower
 }
 
 // NewWatcher returns a watcher for a run of a program.
@@ -86,6 +87,7 @@ func (w *Watcher) hearLine(line string, inFile bool) bool {
 
 func (t *transcript) hearLine(line string) {
 	said := t.read(line)
+	t.marks.follow(t.dialect, said)
 	switch said.meaning {
 	case testStarts, testEnds:
 		if said.subject != "" {

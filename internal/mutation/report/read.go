@@ -190,5 +190,5 @@ func (r *Report) check() error {
 			return fmt.Errorf("mutant %q names a function or test that is not listed", mutant.ID)
 		}
 	}
-	return nil
+	return r.checkNamedTests()
 }

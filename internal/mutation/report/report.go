@@ -50,6 +50,11 @@ type Header struct {
 	Curves []Curve `json:"curves,omitempty"`
 	// KillingCases are the cases that were the first to detect some mutant.
 	KillingCases []KillingCase `json:"killing_cases,omitempty"`
+	// NamedTests are those of every program in turn. AllKills says that the campaign has found all that detect each
+	// mutant. TestCases then has an entry for each.
+	NamedTests []NamedTest `json:"named_tests,omitempty"`
+	AllKills   bool        `json:"all_kills,omitempty"`
+	TestCases  []TestCase  `json:"test_cases,omitempty"`
 	// StaleWaivers are those that matched no undetected mutant.
 	StaleWaivers []StaleWaiver `json:"stale_waivers,omitempty"`
 	// Baseline is set if the campaign was compared with an earlier one.
@@ -223,6 +228,11 @@ type Mutant struct {
 	ReachedBy []Reach `json:"reached_by,omitempty"`
 	// Kills has each test that is known to detect it. It is left out where the verdict says as much.
 	Kills []Kill `json:"kills,omitempty"`
+	// KillingTests, in order, and a survivor's ReachingTests, the shortest first, are indexes in Header.NamedTests.
+	KillingTests  []int `json:"killing_tests,omitempty"`
+	ReachingTests []int `json:"reaching_tests,omitempty"`
+	// MoreReachingTests counts those beyond MostReachingTests.
+	MoreReachingTests int `json:"more_reaching_tests,omitempty"`
 	// Edits are those of all its copies in one object, which is the first copy's.
 	Edits []Edit `json:"edits"`
 	// Joined has its copies, if they are not all the same code.

@@ -34,7 +34,7 @@ func (m *Merger) Add(part *Report) error {
 	}
 	whole := m.whole
 	if len(part.Objects) != len(whole.Objects) || len(part.Files) != len(whole.Files) ||
-		len(part.Functions) != len(whole.Functions) || len(part.Tests) != len(whole.Tests) {
+		len(part.Functions) != len(whole.Functions) || len(part.Tests) != len(whole.Tests) || len(part.NamedTests) != len(whole.NamedTests) {
 		return errUnlikeShards
 	}
 	objects, files, tests := renaming{}, renaming{}, renaming{}

@@ -90,7 +90,7 @@ func percent(part, whole int) float64 {
 	return 100 * float64(part) / float64(whole)
 }
 
-// Recount derives the summaries, curves and killing cases from the mutants and the functions.
+// Recount derives the summaries, curves, killing cases and test cases from the mutants and the functions.
 // Whoever changes those calls it.
 func (r *Report) Recount() {
 	r.Summary = Summary{}
@@ -110,6 +110,7 @@ func (r *Report) Recount() {
 	}
 	r.Summary.computeMetrics()
 	r.traceCurves()
+	r.weighTests()
 	r.recountSolved()
 }
 

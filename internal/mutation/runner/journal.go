@@ -20,19 +20,24 @@ type Record struct {
 	campaign.Result
 }
 
-func (r *Record) fits(s *suite.Suite) bool {
+func (r *Record) fits(s *suite.Suite, namedTests int) bool {
 	return r.Mutant >= 0 && r.Mutant < len(s.Targets) && slices.Contains(report.Statuses(), r.Status) &&
+		!slices.ContainsFunc(r.Killers, func(killer int) bool { return killer < 0 || killer >= namedTests }) &&
 		!slices.ContainsFunc(r.Kills, func(kill campaign.Kill) bool { return kill.Test < 0 || kill.Test >= len(s.Tests) })
 }
 
 // recall returns a journal's records, or an error if one is not of this suite.
 func recall(earlier *journal.Contents, s *suite.Suite) ([]Record, error) {
 	records := make([]Record, len(earlier.Records))
+	namedTests := 0
+	for _, golden := range s.Goldens {
+		namedTests += len(golden.NamedTests(true))
+	}
 	for i, text := range earlier.Records {
 		if err := earlier.Decode(text, &records[i]); err != nil {
 			return nil, err
 		}
-		if !records[i].fits(s) {
+		if !records[i].fits(s, namedTests) {
 			return nil, earlier.Damaged(fmt.Errorf("record %d is not of this campaign", i+1))
 		}
 	}

@@ -113,7 +113,7 @@ func Mutate(ctx context.Context, c *spec.Campaign, process Process) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
-	r.suite.Options = campaign.Options{TimeoutFactor: c.TimeoutFactor, Jobs: cmp.Or(c.Jobs, runtime.GOMAXPROCS(0)), NoPrune: c.NoPrune}
+	r.suite.Options = campaign.Options{TimeoutFactor: c.TimeoutFactor, Jobs: cmp.Or(c.Jobs, runtime.GOMAXPROCS(0)), NoPrune: c.NoPrune, AllKills: c.AllKills}
 	defer r.suite.Close()
 	if err := r.suite.PrepareAhead(ctx, r.choice); err != nil {
 		return nil, explainPeripherals(err, r.tests, out)

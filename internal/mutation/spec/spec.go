@@ -40,6 +40,8 @@ type Campaign struct {
 	// Jobs is 0 for one on each core.
 	Jobs    int
 	NoPrune bool
+	// AllKills has every test found that detects a mutant, and not only the first.
+	AllKills bool
 
 	// Solve has the undetected mutants settled before the report is published.
 	Solve   bool
@@ -83,6 +85,7 @@ func (c *Campaign) Options() option.List {
 	return slices.Concat(c.ChoiceOptions(), option.List{
 		{Name: "timeout-factor", Field: &c.TimeoutFactor, Usage: "a mutant times out after `F` times the golden run's instructions, and a million more"},
 		{Name: "no-prune", Field: &c.NoPrune, Traits: option.Transient, Usage: "take no short cuts: slower, with the same verdicts"},
+		{Name: "all-kills", Field: &c.AllKills, Usage: "find every test that kills each mutant, and show which tests detect nothing or are redundant"},
 		{Name: "solve", Field: &c.Solve, Traits: option.Transient, Usage: "then write the tests that kill the survivors, or prove that none can, as 'goldrun solve' does"},
 	}, c.Solving.Options(), c.Output.Options())
 }

@@ -143,7 +143,11 @@ func (s *Suite) Report(results []campaign.Result, input report.Input) (*report.R
 		return kills
 	}
 	input.Reached = s.reached
-	return report.Build(input)
+	r, err := report.Build(input)
+	if err == nil {
+		s.nameTests(r, results)
+	}
+	return r, err
 }
 
 func (s *Suite) reached(test int, object *program.Object, address ir.Address) (firstCase int, reached bool) {

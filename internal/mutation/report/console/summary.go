@@ -30,6 +30,7 @@ func Summary(w io.Writer, r *report.Report, options Options) error {
 	p.proofs()
 	p.unsettled()
 	p.caughtByPlugins()
+	p.testCases()
 	p.staleWaivers()
 	p.leftOut()
 	p.conclusion()

@@ -118,6 +118,9 @@ func (p *printer) survivor(mutant *report.Mutant, copies report.Copies) {
 			p.line("%s%s", indent, p.style.Faint(safe(remark)))
 		}
 	}
+	if tests := p.reachingTests(mutant, mostBesideFault); tests != "" {
+		p.line("%s%s", indent, p.style.Faint("reached by "+tests))
+	}
 	shown := p.limit(len(copies), mostCopies)
 	for _, other := range copies[:shown] {
 		if other != mutant {

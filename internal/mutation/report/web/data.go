@@ -33,6 +33,10 @@ type data struct {
 
 	Strings []string         `json:"strings"`
 	Reaches [][]report.Reach `json:"reaches"`
+	// TestLists has indexes in NamedTests.
+	TestLists    [][]int `json:"test_lists"`
+	WorthCaveat  string  `json:"worth_caveat"`
+	UnnamedKills int     `json:"unnamed_kills"`
 }
 
 type file struct {
@@ -55,7 +59,7 @@ type function struct {
 }
 
 // table is rows of numbers, one after another. In a column whose name begins with "$" a number is an
-// index in data.Strings, and with "@" one in data.Reaches.
+// index in data.Strings, with "@" one in data.Reaches, and with "#" one in data.TestLists.
 type table struct {
 	Columns string   `json:"columns"`
 	Cells   []uint32 `json:"cells"`
@@ -69,7 +73,7 @@ func (t *table) add(row ...uint32) { t.Cells = append(t.Cells, row...) }
 
 type packer struct {
 	data
-	stringIndex, reachIndex, fileIndex map[string]uint32
+	stringIndex, reachIndex, fileIndex, testListIndex map[string]uint32
 }
 
 func pack(r *report.Report, view report.View) *data {
@@ -81,6 +85,8 @@ func pack(r *report.Report, view report.View) *data {
 		},
 		stringIndex: map[string]uint32{"": 0}, reachIndex: map[string]uint32{"": 0}, fileIndex: map[string]uint32{},
 	}
+	p.TestLists, p.testListIndex = [][]int{{}}, map[string]uint32{"": 0}
+	p.WorthCaveat, p.UnnamedKills = report.WorthCaveat, r.UnnamedKills()
 	p.Options, p.StaleWaivers = nil, slices.Clone(r.StaleWaivers)
 	for i := range p.StaleWaivers {
 		p.StaleWaivers[i].Source.File = view.Path(p.StaleWaivers[i].Source.File)
@@ -141,6 +147,19 @@ func (p *packer) reaches(list []report.Reach) uint32 {
 	return index
 }
 
+func (p *packer) testList(tests []int) uint32 {
+	key := make([]byte, 0, 32)
+	for _, test := range tests {
+		key = binary.AppendUvarint(key, uint64(test))
+	}
+	index, known := p.testListIndex[string(key)]
+	if !known {
+		index = uint32(len(p.TestLists))
+		p.testListIndex[string(key)], p.TestLists = index, append(p.TestLists, tests)
+	}
+	return index
+}
+
 // place returns a file's index and a line, which is 0 if the report does not list the file.
 func (p *packer) place(path string, line int) (uint32, int) {
 	if index, listed := p.fileIndex[path]; listed {
@@ -162,7 +181,7 @@ func (p *packer) addFunction(from *report.Function) {
 }
 
 func (p *packer) addMutants(r *report.Report, view report.View) {
-	p.Mutants = newTable("$id $name owner file line column $status $survival $outcome $sentence $original $changed isNew forced group @reachedBy @kills editCount $remedy $newTest $testFile", len(r.Mutants))
+	p.Mutants = newTable("$id $name owner file line column $status $survival $outcome $sentence $original $changed isNew forced group @reachedBy @kills editCount $remedy $newTest $testFile #killingTests #reachingTests moreReachingTests", len(r.Mutants))
 	p.Edits = newTable("$class $mutator address $before $after patchable $place", len(r.Mutants))
 	killsOf, lineOf := r.KillFinder(), r.LineFinder()
 	for group, copies := range r.GroupCopies() {
@@ -176,7 +195,8 @@ func (p *packer) addMutants(r *report.Report, view report.View) {
 				p.text(string(m.Status)), p.text(string(m.Survival)), p.text(m.Outcome()), p.text(m.Sentence),
 				p.text(strings.TrimSpace(original)), p.text(strings.TrimSpace(changed)), flag(m.New), flag(m.ForcesDecision()),
 				uint32(group), p.reaches(m.ReachedBy), p.reaches(killsOf(m)), uint32(editCount),
-				p.text(m.Remedy(view)), p.text(solution.Code), p.text(solution.File))
+				p.text(m.Remedy(view)), p.text(solution.Code), p.text(solution.File),
+				p.testList(m.KillingTests), p.testList(m.ReachingTests), uint32(m.MoreReachingTests))
 		}
 	}
 }

@@ -19,7 +19,7 @@ func TestPage(t *testing.T) {
 	b := pagetest.Start(t)
 	for _, check := range []func(*testing.T, *pagetest.Browser){
 		overview, functionView, graph, fallbackToDisassembly, searchAndFilters, keyboard, themes, textStaysText, fiftyThousandMutants,
-		backToTheSamePlace, walkThroughAList, largeGraph, narrowScreens, commandsOnWindows,
+		backToTheSamePlace, walkThroughAList, largeGraph, narrowScreens, commandsOnWindows, whichTestsMatter,
 	} {
 		check(t, b)
 	}

@@ -20,6 +20,7 @@
  * @typedef {Place & {id: string, name: string, owner: number, column: number, status: Status, survival: string,
  *   outcome: string, sentence: string, original: string, changed: string,
  *   isNew: number, forced: number, group: number, reachedBy: Reach[], kills: Reach[],
+ *   killingTests: number[], reachingTests: number[], moreReachingTests: number,
  *   remedy: string, newTest: string, testFile: string, editCount: number, edits: Edit[], copiedEdits: Edit[], address: number, searchText?: string}} Mutant
  */
 /** @typedef {{cases: number, instruction_coverage: number, mutation_coverage: number, score: number}} Point */
@@ -54,6 +55,11 @@
  * @property {Table} edits
  * @property {string[]} strings
  * @property {Reach[][]} reaches
+ * @property {NamedTest[]} [named_tests]
+ * @property {TestCase[]} [test_cases]
+ * @property {number[][]} test_lists
+ * @property {string} worth_caveat
+ * @property {number} unnamed_kills
  */
 
 /** @type {Record<Status, {label: string, tone: string}>} those that most call for action first */
@@ -119,10 +125,9 @@ class Campaign {
    * @returns {any[]}
    */
   rows({columns, cells}) {
-    const fields = columns.split(' ').map(column => ({
-      name: column.replace(/^[$@]/, ''),
-      values: column[0] === '$' ? this.data.strings : column[0] === '@' ? this.data.reaches : null,
-    }));
+    /** @type {Record<string, unknown[] | undefined>} */
+    const lists = {'$': this.data.strings, '@': this.data.reaches, '#': this.data.test_lists};
+    const fields = columns.split(' ').map(column => ({name: column.replace(/^[$@#]/, ''), values: lists[column[0]]}));
     const rows = [];
     for (let next = 0; next < cells.length;) {
       /** @type {Record<string, unknown>} */

@@ -25,13 +25,14 @@ function searchText(campaign, mutant) {
  * @returns {Mutant[]} those that pass every filter but the one by status
  */
 function matchingMutants(campaign, query) {
-  const [words, only, mutantClass, test, owner] = ['q', 'only', 'class', 'test', 'function'].map(name => query.get(name) ?? '');
+  const [words, only, mutantClass, test, owner, named] = ['q', 'only', 'class', 'test', 'function', 'named'].map(name => query.get(name) ?? '');
   const found = searchFor(words);
   return campaign.mutants.filter(mutant =>
     (!Object.hasOwn(kindFilters, only) || kindFilters[only].test(mutant)) &&
     (!owner || mutant.owner === Number(owner)) &&
     (!mutantClass || mutant.edits.some(edit => edit.class === mutantClass)) &&
     (!test || mutant.reachedBy.some(reach => reach.test === Number(test))) &&
+    (!named || concernsTest(mutant, named)) &&
     (!words || found(searchText(campaign, mutant))));
 }
 
@@ -55,6 +56,7 @@ function mutantList(campaign) {
       {name: 'only', any: 'Any kind', choices: kinds.map(([value, {label}]) => [value, label])},
       {name: 'class', any: 'Any class', choices: classes.map(name => [name, name])},
       {name: 'test', any: 'Any test', choices: tests.length > 1 || query.has('test') ? tests.map((test, index) => [String(index), `Reached by ${test.name}`]) : []},
+      {name: 'named', any: 'Any named test', choices: namedTestChoices(campaign, query.get('named'))},
     ],
     matching: query => matchingMutants(campaign, query),
     table: (mutants, list) => mutantTable(campaign, mutants, list),

@@ -15,6 +15,7 @@ function overview(campaign) {
       scoreCard(campaign),
       data.solved && solvedNotice(data.solved, data.new_tests_caveat)),
     nextTests(campaign),
+    testsDigest(campaign),
     section('Functions', 'Most undetected mutants first', functionTable(campaign)),
     curvesSection(campaign),
     data.stale_waivers && section('Stale waivers', 'These can be removed', dataTable([
@@ -117,6 +118,7 @@ function suggestion(campaign, site) {
     el('span', 'suggestion-place', clipped(campaign.functions[mutant.owner].name, 'mono strong'), clipped(campaign.shortPlace(mutant), 'muted')),
     el('code', 'excerpt clip', text ? sourceExcerpt(text, campaign.data.files[mutant.file].language) : assembly(mutant.edits[0].before)),
     el('span', 'wrap', el('span', 'muted', 'Tests pass even if '), sentence(mutant.sentence)),
+    mutant.reachingTests.length > 0 && clipped(`Reached by ${namedTestTitle(campaign, mutant.reachingTests[0])}`, 'muted small-print'),
     el('span', 'suggestion-need', el('span', 'toned strong', adviceFor(mutant)?.need), el('span', 'muted', `${number(site.length)} undetected`)));
 }
 
