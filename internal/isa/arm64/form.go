@@ -59,7 +59,7 @@ var slips = pairs(`add:sub sub:add neg:mov mvn:mov mul:add mneg:mul sdiv:mul udi
 	smaxv:sminv sminv:smaxv umaxv:uminv uminv:umaxv smaxp:sminp sminp:smaxp umaxp:uminp uminp:umaxp
 	sqadd:sqsub sqsub:sqadd uqadd:uqsub uqsub:uqadd shadd:shsub shsub:shadd uhadd:uhsub uhsub:uhadd
 	saddl:ssubl ssubl:saddl uaddl:usubl usubl:uaddl saddw:ssubw ssubw:saddw uaddw:usubw usubw:uaddw
-	smlal:smlsl smlsl:smlal umlal:umlsl umlsl:umlal`)
+	smlal:smlsl smlsl:smlal umlal:umlsl umlsl:umlal sabd:sub uabd:sub sabdl:ssubl uabdl:usubl`)
 
 // slipOf also serves the vector instructions that work on upper halves, and end in 2.
 func slipOf(in *Inst) string {
