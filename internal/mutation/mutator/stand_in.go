@@ -101,6 +101,15 @@ func (g *generator) clausesFor(t *test, m *mutation.Mutant) (exprs []*written.Ex
 // constantsFor returns those of a register's value that its statements, or those of its users, have.
 func (g *generator) constantsFor(c madeConstant) []*written.Expr {
 	exprs := g.exprsAt(append([]*program.Instruction{c.first, c.last}, c.users...)...)
+	for _, frame := range g.Object.Frames(c.last.Addr) { // it may be an argument of an inlined call
+		for _, caller := range g.bodies {
+			if caller != nil && caller.Covers(frame.CalledAt) {
+				for _, s := range caller.StatementsAt(frame.CalledAt) {
+					exprs = appendNew(exprs, s.Exprs...)
+				}
+			}
+		}
+	}
 	if c.isJoined {
 		for _, s := range g.statementsNear(c.last, 1) {
 			exprs = appendNew(exprs, s.Exprs...)
