@@ -320,7 +320,7 @@ func (b *binding) probes(clause *written.Clause, constants []uint32) func(yield 
 }
 
 func yieldPairs(distances []uint32, yield func([2]uint32) bool) {
-	for _, second := range [...]uint32{53, 70001, ^uint32(70000)} {
+	for _, second := range [...]uint32{53, ^uint32(70000)} {
 		for _, distance := range append(distances, 40, ^uint32(39)) {
 			for _, step := range [...]uint32{0, 1, ^uint32(0), 2, ^uint32(1)} {
 				if !yield([2]uint32{second + distance + step, second}) || distance != 0 && !yield([2]uint32{second - distance + step, second}) {

@@ -110,16 +110,17 @@ func (f *origins) operationOf(changed, in *program.Instruction, before, after te
 }
 
 func (f *origins) matchOperation(op *operation) (best operationMatch, isTied bool) {
-	if op.before == op.after || op.before.isConstant() {
+	if op.before == op.after || op.before.isConstant() || op.after.isConstant() {
 		return best, false
 	}
-	try := func(statements []*written.Statement, isOwn bool) {
+	isFloating := f.IsFloating(op.in) || op.in.Calls()
+	try := func(statements []*written.Statement, isOwn bool, guesses int) {
 		for _, s := range statements {
 			for _, e := range s.Exprs {
-				if e.Operator() == "" {
+				if e.Operator() == "" || e.Type != nil && e.IsFloating() != isFloating {
 					continue
 				}
-				for _, match := range f.matchesOf(op, e, isOwn) {
+				for _, match := range f.matchesOf(op, e, isOwn, guesses) {
 					if match.score > best.score {
 						best, isTied = match, false
 					} else if match.score == best.score && match.fault != best.fault {
@@ -133,9 +134,12 @@ func (f *origins) matchOperation(op *operation) (best operationMatch, isTied boo
 		}
 	}
 	own := f.statementsOf(op.changed, op.in)
-	if try(own, true); f.optimised() && best.score < scoreNamed {
+	if try(own, true, 0); f.optimised() && best.whole == nil {
 		near := appendNew(f.statementsNear(op.in, 1), f.statementsOf(f.users(op.in)...)...)
-		try(slices.DeleteFunc(near, func(s *written.Statement) bool { return slices.Contains(own, s) }), false)
+		try(slices.DeleteFunc(near, func(s *written.Statement) bool { return slices.Contains(own, s) }), false, 0)
+	}
+	for guesses := 1; guesses <= 2 && best.whole == nil; guesses++ {
+		try(own, true, guesses)
 	}
 	if best.whole != nil {
 		f.claimed[best.fault.Expr] = op.changed
@@ -168,25 +172,23 @@ func leavesOf(e *written.Expr, depth int, leaves []*written.Expr) []*written.Exp
 	return leaves
 }
 
-// matchesOf tries an expression with all its leaves as their variables' places show them. If that fails and
-// mayGuess is set, one or two may be any of the operation's operands.
-func (f *origins) matchesOf(op *operation, e *written.Expr, mayGuess bool) (matches []operationMatch) {
+// matchesOf tries an expression with its leaves as their variables' places show them, except for some that may be
+// any of the operation's operands.
+func (f *origins) matchesOf(op *operation, e *written.Expr, isOwn bool, guesses int) []operationMatch {
 	const fullDepth = 8
 	deep, shallow := leavesOf(e, fullDepth, nil), leavesOf(e, 1, nil)
-	for guesses := 0; guesses <= 2 && matches == nil && (mayGuess || guesses == 0); guesses++ {
-		for i, leaves := range [][]*written.Expr{deep, shallow} {
-			if len(leaves) > mostLeaves || guesses > 0 && len(leaves) > 3 || i > 0 && (matches != nil || slices.Equal(deep, shallow)) {
-				continue
-			}
-			search := operationSearch{origins: f, op: op, whole: e, leaves: leaves, prints: make([]print, len(leaves)), mask: significantBits(e)}
-			if search.score = scoreNamed - 4*guesses; mayGuess {
-				search.score += 2
-			}
-			search.choose(0, guesses)
-			matches = search.matches
+	for i, leaves := range [][]*written.Expr{deep, shallow} {
+		isTooMany := len(leaves) > mostLeaves || guesses > 0 && len(leaves) > 4-guesses
+		if isTooMany || len(leaves) < guesses || i > 0 && slices.Equal(deep, shallow) {
+			continue
+		}
+		search := operationSearch{origins: f, op: op, whole: e, leaves: leaves, prints: make([]print, len(leaves)), mask: significantBits(e)}
+		search.score = scoreNamed - 4*guesses + 2*int(ir.Truth(isOwn))
+		if search.choose(0, guesses); search.matches != nil {
+			return search.matches
 		}
 	}
-	return matches
+	return nil
 }
 
 // significantBits returns those of an expression's value that are kept.

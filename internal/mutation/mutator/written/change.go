@@ -263,6 +263,9 @@ func (e *Expr) otherNumber(number int64) (Change, bool) {
 		text = "(void *)" + text
 	}
 	change := e.withConstant(span, text, shown, value)
+	if e.Body().IsRust && number < 0 && e.Outer != nil && e.Outer.Type.Is(objfile.TypeUnsigned) {
+		change.Diff = nil
+	}
 	// Only C lets a number stand for any pointer or enumerator.
 	if !e.Body().isC() && (isPointer || isNamed && e.Has(func(part *Expr) bool { return part.Kind == source.Name }) && e.isHandedOn()) {
 		change.Diff = nil

@@ -169,6 +169,13 @@ func (t *Trial) binary(e *Expr) int64 {
 
 // operandType returns the type in which a binary operation is done.
 func (e *Expr) operandType() *objfile.Type {
+	if !e.hasCommon {
+		e.common, e.hasCommon = e.findOperandType(), true
+	}
+	return e.common
+}
+
+func (e *Expr) findOperandType() *objfile.Type {
 	left, right := e.Parts[0].Type, e.Parts[1].Type
 	switch {
 	case e.Operator() == "<<" || e.Operator() == ">>":

@@ -261,7 +261,7 @@ func (e *Expr) binaryType(left, right *objfile.Type) *objfile.Type {
 		return e.Body().object.PointerTo(left.Element())
 	case isPointer(right):
 		return e.Body().object.PointerTo(right.Element())
-	case right == nil && e.Parts[1].IsFixed:
+	case e.Parts[1].IsFixed && (right == nil || e.Body().IsRust && left != nil):
 		return commonType(left, typeInt)
 	}
 	return commonType(left, right)

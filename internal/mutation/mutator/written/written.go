@@ -60,6 +60,9 @@ type Expr struct {
 	Shape int
 	// Clause is set for one that a condition tests as a whole.
 	Clause *Clause
+
+	common *objfile.Type // see operandType
+	hasCommon bool
 }
 
 type shape struct {
