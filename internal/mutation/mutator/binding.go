@@ -238,7 +238,11 @@ func (f *conditions) compareTruth(b *binding, clause *written.Clause, compiled *
 	trial := written.Trial{Leaves: leaves[:len(b.sides)], Numbers: numbers[:], Fault: fault}
 	var count, trues int
 	differs := fault.Expr == nil
-	for probe := range b.probes(clause, compiled.constants) {
+	constants := compiled.constants
+	if fault.Kind == written.OtherNumber {
+		constants = append(slices.Clip(constants), uint32(fault.Number))
+	}
+	for probe := range b.probes(clause, constants) {
 		if !f.admits(b, probe) {
 			continue
 		}
@@ -258,7 +262,7 @@ func (f *conditions) compareTruth(b *binding, clause *written.Clause, compiled *
 		agrees, count, trues = same, count+1, trues+int(ir.Truth(holds))
 		differs = differs || holds != clause.Holds(&written.Trial{Leaves: trial.Leaves, Numbers: trial.Numbers})
 	}
-	return agrees, differs && (fault.Expr != nil || 0 < trues && trues < count)
+	return agrees, differs && (fault.Kind == written.Settled || 0 < trues && trues < count || fault.Expr != nil && fault.Expr.Orders())
 }
 
 // admits reports whether the sides can have some numbers.
