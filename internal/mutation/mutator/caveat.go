@@ -34,6 +34,8 @@ func (g *generator) caveatOf(m *mutation.Mutant, change *written.Change) string 
 		if missesOne || g.hasStrayTest(e.Clause.Whole()) {
 			return hasCopies
 		}
+	case e.IsFixed && e.Statement.Role == source.Returns && g.isSharedResult(e, in):
+		return sharesCode
 	case e.Is(source.Assign, "=") && in.Stored > 0:
 		return g.caveatOfStore(e, in)
 	case e.Assigns() && e.Operator() != "" && in.Stored == 0 && g.hasIdleTwin(e):
@@ -173,6 +175,16 @@ func (g *generator) storesJoin(store *program.Instruction, a assignment) bool {
 		}
 	}
 	return len(numbers) > 1
+}
+
+// isSharedResult reports whether several ways have a constant from one instruction, and the function returns the
+// same in a statement that has none for it.
+func (g *generator) isSharedResult(constant *written.Expr, in *program.Instruction) bool {
+	block := &g.Blocks[in.Block]
+	isTwin := func(e *written.Expr) bool {
+		return e.Statement.Role == source.Returns && e.Outer == nil && constant.Outer == nil && !g.isChanged[e]
+	}
+	return (len(block.Predecessors) > 1 || len(block.Successors) > 1) && slices.ContainsFunc(g.constantsOf(constant.Body())[uint32(constant.Number)], isTwin)
 }
 
 // hasIdleTwin reports whether the same step is written in a neighbouring statement, which has no instruction for it.

@@ -29,7 +29,8 @@ func (f *conditions) constantMadeBy(in *program.Instruction, v *variant) (c made
 	number := func(v *variant, in *program.Instruction) (uint64, bool) {
 		if slot := f.destination(in); slot != program.NoSlot && in.Role == program.RolePlain {
 			low, isConstant := f.Terms.Constant(v.result(in, slot))
-			if high, isWhole := f.Terms.Constant(v.result(in, slot+1)); isWhole && in.Writes.Has(slot+1) {
+			if isConstant && in.Writes.Has(slot+1) {
+				high, _ := f.Terms.Constant(v.result(in, slot+1))
 				low |= high << 32
 			}
 			return low, isConstant
@@ -37,6 +38,9 @@ func (f *conditions) constantMadeBy(in *program.Instruction, v *variant) (c made
 		return 0, false
 	}
 	c.first, c.last = in, in
+	if _, isConstant := number(f.variantOf(nil), in); !isConstant {
+		return c, false
+	}
 	for users := f.users(in); len(users) == 1 && users[0].Addr > c.last.Addr && !users[0].Accesses(); users = f.users(c.last) {
 		_, copies := f.Meaning(users[0]).Copies()
 		if _, goesOn := number(f.variantOf(nil), users[0]); copies || !goesOn {

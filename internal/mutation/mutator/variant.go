@@ -88,7 +88,7 @@ func (v *variant) value(value *program.Value, reach int) term.Term {
 	in := value.From
 	switch {
 	case v.known[value] != 0:
-	case in == nil || reach == 0 || len(v.edits) == 0:
+	case in == nil || len(v.edits) == 0 || !v.reaches(value, reach):
 		return v.Values().Term(value)
 	case in.Role == program.RoleCall && value.Slot == v.Convention().Results[0]:
 		v.known[value] = v.called(in)
@@ -103,6 +103,25 @@ func (v *variant) value(value *program.Value, reach int) term.Term {
 		v.known[value] = result
 	}
 	return v.known[value]
+}
+
+// reaches reports whether an edit may change a value.
+func (v *variant) reaches(value *program.Value, reach int) bool {
+	in := value.From
+	switch {
+	case in == nil || reach == 0:
+		return false
+	case v.editOf(in.Addr) != nil, in.Loaded > 0 && v.edits[0].Class == isa.Data:
+		return true
+	case in.Accesses() || in.Role == program.RoleCall:
+		return false
+	}
+	for slot := range in.Reads.All() {
+		if v.reaches(v.Values().In(in, slot), reach-1) {
+			return true
+		}
+	}
+	return in.Conditional && v.reaches(value.Sources()[0], reach-1)
 }
 
 // called returns the result of a call, which an edit may have sent to another function of the floating-point library.
