@@ -183,6 +183,7 @@ func (f *origins) matchesOf(op *operation, e *written.Expr, isOwn bool, guesses 
 			continue
 		}
 		search := operationSearch{origins: f, op: op, whole: e, leaves: leaves, prints: make([]print, len(leaves)), mask: significantBits(e)}
+		search.isAllGuessed = guesses == 2
 		search.score = scoreNamed - 4*guesses + 2*int(ir.Truth(isOwn))
 		if search.choose(0, guesses); search.matches != nil {
 			return search.matches
@@ -211,6 +212,8 @@ type operationSearch struct {
 	mask    uint32
 	score   int
 	matches []operationMatch
+	// isAllGuessed says that there are two leaves, and nothing but the result tells which is which.
+	isAllGuessed bool
 }
 
 // choose gives a print to each leaf from one on, and guesses that of just so many.
@@ -282,7 +285,7 @@ func (s *operationSearch) findFault() {
 		operators = nil
 	}
 	for _, match := range append(operators, numbers...) {
-		if !s.gives(match.fault, s.op.after) {
+		if !s.gives(match.fault, s.op.after) || s.dependsOnOrder(match.fault) {
 			continue
 		}
 		at := s.siteOf(s.op.changed).Position
@@ -291,6 +294,16 @@ func (s *operationSearch) findFault() {
 		s.matches = append(s.matches, match)
 		return
 	}
+}
+
+// dependsOnOrder reports whether a fault fits only for one of two guesses that are as good, as `-` in place of `+` does.
+func (s *operationSearch) dependsOnOrder(fault written.Fault) bool {
+	if !s.isAllGuessed {
+		return false
+	}
+	slices.Reverse(s.prints)
+	defer slices.Reverse(s.prints)
+	return s.gives(written.Fault{}, s.op.before) && !s.gives(fault, s.op.after)
 }
 
 // solved returns the value that a constant must have to give the changed result, if the expression is linear in it.

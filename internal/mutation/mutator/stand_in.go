@@ -82,6 +82,8 @@ func (g *generator) clausesFor(t *test, m *mutation.Mutant) (exprs []*written.Ex
 		}
 	}
 	for _, s := range statements {
+		// An inlined function that has become one choice, such as a minimum, has only its caller's position.
+		isUnknown = isUnknown || t.clause == nil && t.last().Role == program.RolePlain && s.Has(givenByCall)
 		isUnknown = isUnknown || t.clause == nil && (s.MayHide || isSwitch(s) && !g.switched[s] && !movesBoundary && g.Form(t.last()).Cond.Is(ir.Equal, ir.NotEqual))
 		for _, whole := range s.Conditions {
 			for _, atom := range whole.Atoms() {
@@ -101,13 +103,13 @@ func (g *generator) clausesFor(t *test, m *mutation.Mutant) (exprs []*written.Ex
 // constantsFor returns those of a register's value that its statements, or those of its users, have.
 func (g *generator) constantsFor(c madeConstant) []*written.Expr {
 	exprs := g.exprsAt(append([]*program.Instruction{c.first, c.last}, c.users...)...)
-	for _, frame := range g.Object.Frames(c.last.Addr) { // it may be an argument of an inlined call
-		for _, caller := range g.bodies {
-			if caller != nil && caller.Covers(frame.CalledAt) {
-				for _, s := range caller.StatementsAt(frame.CalledAt) {
-					exprs = appendNew(exprs, s.Exprs...)
-				}
-			}
+	// It may be an argument of an inlined call, which at -O0 can have the position of the caller's brace.
+	for _, frame := range g.Object.Frames(c.last.Addr) {
+		exprs = appendNew(exprs, g.exprsOfCall(frame.CalledAt)...)
+	}
+	if g.siteOf(c.last).body != nil && g.isAtBrace(c.last) {
+		for _, inlined := range g.scope.Bodies[1:] {
+			exprs = appendNew(exprs, g.exprsOfCall(inlined.CalledAt())...)
 		}
 	}
 	if c.isJoined {
@@ -129,6 +131,18 @@ func (g *generator) constantsFor(c madeConstant) []*written.Expr {
 		isLimit := e.Outer != nil && e.Outer.Orders() && uint32(e.Number)-uint32(c.old)+1 <= 2
 		return isFloat || isLimit && !g.bounded[e.Outer.Place()] || !isLimit && (uint32(e.Number) == uint32(c.old) || c.old != 0 && uint64(e.Number)>>32 == c.old)
 	})
+}
+
+// exprsOfCall returns those of the statements at the place of an inlined call.
+func (f *origins) exprsOfCall(at source.Position) (exprs []*written.Expr) {
+	for _, caller := range f.bodies {
+		if caller != nil && caller.Covers(at) {
+			for _, s := range caller.StatementsAt(at) {
+				exprs = append(exprs, s.Exprs...)
+			}
+		}
+	}
+	return exprs
 }
 
 // mayBeCompiledAs reports whether a compiler may make an instruction of an operator, or of a constant beside one.

@@ -61,7 +61,7 @@ type Expr struct {
 	// Clause is set for one that a condition tests as a whole.
 	Clause *Clause
 
-	common *objfile.Type // see operandType
+	common    *objfile.Type // see operandType
 	hasCommon bool
 }
 
