@@ -8,7 +8,8 @@ func (m *Machine) Repeat(since machine.Snapshot, most uint64) uint64 {
 	metered := m.quietSince != s.quietSince || m.status.Faults != s.counters.Faults || m.host.Moved() != s.moved
 	rested := s.progress
 	rested.restedTicks = m.restedTicks
-	if metered || m.leaving || m.progress != rested || m.round != nil || !m.matchesBesideCore(s) || !m.coreRepeats(s) {
+	mayEnd := m.leaving || m.round != nil || m.seeksRTT() // a scan could yet find output
+	if metered || mayEnd || m.progress != rested || !m.matchesBesideCore(s) || !m.coreRepeats(s) {
 		return 0
 	}
 	until := m.engine.Count() + most*(m.engine.Count()-s.engine.Count)

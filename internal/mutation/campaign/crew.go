@@ -98,27 +98,16 @@ func (c *crew) judge(ctx context.Context, trials []*trial, done func(*trial) err
 	return c.reconsider(ctx, slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return !t.doubtful }), done)
 }
 
-// sift runs each trial as far as it must. Most mutants die at once, so all get a short run first. The
-// rest get tripwires, to find the stretches of the golden run in which they need running at all.
+// sift runs each trial as far as it must. Tripwires find the stretches of the golden run in which one needs
+// running at all.
 func (c *crew) sift(ctx context.Context, trials []*trial, done func(*trial) error) error {
-	allowance := max(c.golden.Instructions/512, 100_000)
-	if c.options.NoPrune {
-		allowance = unlimited
-	}
-	err := c.each(ctx, len(trials), func(w *worker, i int) error {
-		if err := w.try(ctx, trials[i], allowance); err != nil || !trials[i].settled() {
-			return err
-		}
-		return done(trials[i])
-	})
-	if err != nil {
+	if err := c.tryBriefly(ctx, trials, done); err != nil {
 		return err
 	}
-
 	rest := slices.DeleteFunc(slices.Clone(trials), (*trial).settled)
 	wired := slices.DeleteFunc(slices.Clone(rest), func(t *trial) bool { return t.advised && t.verdict.Status != "" })
 	passes := min(len(wired), len(c.workers)*(1+len(wired)/(len(c.workers)*tripwiresPerPass)))
-	err = c.each(ctx, passes, func(w *worker, i int) error {
+	err := c.each(ctx, passes, func(w *worker, i int) error {
 		return w.narrow(ctx, wired[i*len(wired)/passes:(i+1)*len(wired)/passes])
 	})
 	if err != nil {
@@ -145,6 +134,23 @@ func (c *crew) sift(ctx context.Context, trials []*trial, done func(*trial) erro
 			t.verdict.Survival = survival
 		}
 		return done(t)
+	})
+}
+
+// tryBriefly spares the tripwires the mutants that die at once, as most do. In a short golden run that is no gain.
+func (c *crew) tryBriefly(ctx context.Context, trials []*trial, done func(*trial) error) error {
+	// The pass with the tripwires takes as long for one mutant as for many.
+	allowance := max(c.golden.Instructions/uint64(min(8*len(trials)+1, 512)), 100_000)
+	if c.options.NoPrune {
+		allowance = unlimited
+	} else if c.golden.Instructions <= shortRun {
+		return nil
+	}
+	return c.each(ctx, len(trials), func(w *worker, i int) error {
+		if err := w.try(ctx, trials[i], allowance); err != nil || !trials[i].settled() {
+			return err
+		}
+		return done(trials[i])
 	})
 }
 

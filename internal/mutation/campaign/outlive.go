@@ -19,6 +19,8 @@ import (
 const (
 	// mostCalls bounds the calls that are compared for one survivor under one test.
 	mostCalls = 16
+	// mostInVain bounds the search for a datum that was read often, and so is taken to be read in every later interval.
+	mostInVain = 2
 	// longestCall is how many instructions a call may have left. In a longer one, any change is taken to last.
 	longestCall = 1 << 20
 )
@@ -35,7 +37,7 @@ func (w *worker) survivalOf(ctx context.Context, t *trial) (mutation.Survival, e
 	partOf := func(k int) int {
 		return int(w.line.checkpoints[k].count * mostCalls / (w.line.golden.Instructions + 1))
 	}
-	donePart := -1
+	donePart, inVain := -1, 0
 	for k, ok := t.schedule.from(0); ok && ctx.Err() == nil; k, ok = t.schedule.from(k + 1) {
 		if t.reached > mostCalls && partOf(k) == donePart {
 			continue
@@ -43,8 +45,10 @@ func (w *worker) survivalOf(ctx context.Context, t *trial) (mutation.Survival, e
 		switch outlives, compared := c.outlivesIn(k, max(mostCalls/t.reached, 1)); {
 		case outlives:
 			return mutation.Unnoticed, nil
-		case compared:
-			donePart = partOf(k)
+		case compared, t.editsData && inVain == mostInVain:
+			donePart, inVain = partOf(k), 0
+		default:
+			inVain++
 		}
 	}
 	return mutation.NeverInfected, ctx.Err()
@@ -180,7 +184,7 @@ func (c *callComparer) outlivesCall() bool {
 		return true
 	}
 	before, start := c.machine.Snapshot(), e.Count()
-	if !c.finish(call, start+longestCall) {
+	if !c.finish(call, start+longestCall) || e.Memory.ChangedBytes() > mostChangedBytes {
 		return true
 	}
 	golden, goldenOutput, length := c.machine.Snapshot(), c.output, e.Count()-start

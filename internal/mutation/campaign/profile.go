@@ -102,11 +102,9 @@ func (p *profiler) result() *profile {
 	return result
 }
 
-// stop takes the hook out. After a short run, code that goes on counting costs less than translating it again.
-func (p *profiler) stop() {
-	const longRun = 1 << 24
+func (p *profiler) stop(keepsCode bool) {
 	p.machine.OnMappingsChange(nil)
-	if e := p.machine.Engine(); e.Count() < longRun {
+	if e := p.machine.Engine(); keepsCode {
 		e.RetireHook(&p.hook)
 	} else {
 		e.RemoveHook(&p.hook)

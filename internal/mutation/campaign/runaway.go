@@ -24,7 +24,7 @@ const (
 // expectProgress starts the wait for the next checkpoint. A mutant that misses it, or outlasts the golden run, is suspect.
 func (r *run) expectProgress() {
 	count, golden := r.machine.Engine().Count(), r.line.golden
-	interval := intervalAt(min(count, golden.Instructions))
+	interval := golden.intervalAt(min(count, golden.Instructions))
 	r.loops.expectProgress(interval)
 	if count > golden.Instructions || r.spent > 0 {
 		return
@@ -51,7 +51,9 @@ func (r *run) skipRunaway() machine.Stop {
 	}
 	r.loops.stop()
 	spent, stop := endless.Suspect{
-		Machine: r.machine, Budget: r.limit(), Effort: w.effort, Timed: r.machine.ClockReads() != w.clockReads,
+		Machine: r.machine, Budget: r.limit(), Effort: w.effort,
+		Timed:            r.line.golden.Test.Program.BareMetal && r.machine.ClockReads() != w.clockReads,
+		MostChangedBytes: mostChangedBytes,
 		Passes: func(stop machine.Stop) bool {
 			_, isCheckpoint := r.tracker.arrived(stop)
 			return isCheckpoint

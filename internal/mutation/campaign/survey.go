@@ -11,7 +11,8 @@ import (
 
 // Checkpoints are as many as pay for themselves, and as fit. The run's length need not be known.
 const (
-	minInterval = 20_000
+	// minInterval is for a short run. Taking a checkpoint costs as much as minLongInterval does.
+	minInterval, minLongInterval = 20_000, 64_000
 	// An interval is this share of all that came before it.
 	intervalShare = 256
 	// checkpointMemory is what they may hold while the run grows threefold.
@@ -22,8 +23,13 @@ const (
 	minAnchoredRun = 500_000
 )
 
-// intervalAt returns the intended length of the interval at a count.
-func intervalAt(count uint64) uint64 { return max(count/intervalShare, minInterval) }
+// intervalAt returns the intended length of the interval at a count. A run whose length is not yet known is long.
+func (g *Golden) intervalAt(count uint64) uint64 {
+	if g.Instructions != 0 && g.Instructions <= shortRun {
+		return minInterval
+	}
+	return max(count/intervalShare, minLongInterval)
+}
 
 // surveyor makes a timeline of the run on a stand.
 type surveyor struct {
@@ -31,6 +37,7 @@ type surveyor struct {
 	line     *timeline
 	scouting *scouting
 	timer    engine.Hook // only names a break
+	targets  int
 	// due is the count of the next checkpoint, and kept the bytes that they hold.
 	due, kept uint64
 	// output is what came in each interval, since a referee cannot be made before the run has ended.
@@ -59,7 +66,7 @@ func survey(ctx context.Context, s *stand, golden *Golden, work Work) (*timeline
 func startSurvey(stand *stand, golden *Golden, buffers []buffer, work Work, sink machine.Sink) *surveyor {
 	m, line := stand.machine, &timeline{golden: golden, callers: new(callers)}
 	line.coverage, line.outputCases = startCoverage(m, golden, work), traceOutput(m, buffers)
-	s := &surveyor{stand: stand, line: line, scouting: startScouting(stand.profiler, line.coverage)}
+	s := &surveyor{stand: stand, line: line, scouting: startScouting(stand.profiler, line.coverage), targets: len(work.Targets)}
 	line.keepChronicle(m, &s.heard)
 	m.SetSink(func(output machine.Output) bool {
 		line.outputCases.note(output)
@@ -139,9 +146,9 @@ func (s *surveyor) addCheckpoint(anchor int) {
 	line.checkpoints, s.output = append(line.checkpoints, taken), append(s.output, nil)
 	s.scouting.disarm(anchor != noAnchor)
 	s.scouting.notePasses(length)
-	// A checkpoint gets its share of the memory, and costs about half an instruction a byte to take.
+	// A checkpoint gets its share of the memory, and its pages take time to copy.
 	share := float64(taken.count) * float64(size) / checkpointMemory
-	s.due, s.kept = taken.count+max(intervalAt(taken.count), uint64(share), size/2), s.kept+size
+	s.due, s.kept = taken.count+max(line.golden.intervalAt(taken.count), uint64(share), size/2), s.kept+size
 }
 
 // finish takes the instrumentation out. The Golden must be complete by now.
@@ -151,7 +158,8 @@ func (s *surveyor) finish() (*timeline, error) {
 	leaveTimeAlone(s.machine)
 	line.outputCases.stop()
 	s.scouting.finish(line)
-	s.profiler.stop()
+	// Code that goes on counting is a little slower, but need not be translated again.
+	s.profiler.stop(golden.Instructions*uint64(s.targets) < 1<<30 || golden.Instructions <= shortRun)
 	s.machine.SetSink(nil)
 	s.machine.SetPatience(s.patience, s.patience)
 

@@ -36,6 +36,8 @@ type Suspect struct {
 	Effort int
 	// Timed says that a period is a number of ticks, if those go on.
 	Timed bool
+	// MostChangedBytes bounds what one snapshot may copy.
+	MostChangedBytes uint64
 	// Passes reports whether the run can go on after a break.
 	Passes func(machine.Stop) bool
 }
@@ -86,6 +88,9 @@ func (a *attempt) run(instructions uint64) bool {
 
 func (a *attempt) provenPeriods(period uint64) uint64 {
 	m, e := a.Machine, a.Machine.Engine()
+	if e.Memory.ChangedBytes() > a.MostChangedBytes {
+		return 0
+	}
 	start := m.Snapshot()
 	if !a.run(period) {
 		return 0

@@ -34,7 +34,7 @@ func TestLoopsAreProvedOnlyIfTheyOutlastTheBudget(t *testing.T) {
 		}
 		defer m.Close()
 		m.Run(500_000)
-		spent, _ := Suspect{Machine: m, Budget: budget, Effort: 2, Timed: m.ClockReads() > 0}.Prove()
+		spent, _ := Suspect{Machine: m, Budget: budget, Effort: 2, MostChangedBytes: 1 << 24, Timed: m.ClockReads() > 0}.Prove()
 		if proved := m.Engine().Count()+spent >= budget; proved != c.endless {
 			t.Errorf("%s under %s: proved is %v", c.loop, c.compiler, proved)
 		}

@@ -30,6 +30,8 @@ const (
 	testFails
 	// testMayFail is a failure that the framework may yet excuse, or that is too like a log to end a run.
 	testMayFail
+	// testFailsUnlessTagged is testMayFail, and can be excused only by one of the dialect's tags.
+	testFailsUnlessTagged
 	// heading names a test without promising an end. The rest of the line is read too.
 	heading
 	// ruler stands above and below a heading that is a bare line.
@@ -70,6 +72,8 @@ type dialect struct {
 	symbols []string
 	library string // the start of its shared library's name
 	rules   []rule // the first that matches counts
+	// tags allow a test to fail.
+	tags []string
 	// nests: its summary cannot come within a test, so one that does is that test's own text.
 	nests bool
 	// neverExits: the program runs on after the summary.
@@ -98,6 +102,8 @@ type statement struct {
 	meaning meaning
 	subject string // a test or a place
 	heading string
+	// needsTag says that the failure stands unless its test has a tag.
+	needsTag bool
 	// count is a number of tests, or -1.
 	count int
 	line  string
@@ -129,7 +135,9 @@ func (d *dialect) read(line string) statement {
 		default:
 			said.subject = subject
 		}
-		said.meaning = r.meaning
+		if said.meaning = r.meaning; r.meaning == testFailsUnlessTagged {
+			said.meaning, said.needsTag = testMayFail, true
+		}
 		break
 	}
 	return said

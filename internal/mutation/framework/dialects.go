@@ -90,18 +90,18 @@ var dialects = [...]*dialect{
 		},
 	},
 	{
-		name: "Catch2", symbols: catchSymbols, library: "libCatch2",
+		name: "Catch2", symbols: catchSymbols, library: "libCatch2", tags: []string{"[!mayfail]", "[!shouldfail]"},
 		rules: []rule{
 			says(suitePasses, "All tests passed", `All tests passed \(\d+ assertions? in (\d+) test cases?\)`),
 			says(suiteFails, "test cases: ", `(?:^|\S)test cases: .*\| +[1-9]\d* failed(?: \||$)`),
 			says(suitePasses, "test cases: ", `(?:^|\S)test cases: +(\d+) \|`),
 			says(noTests, "No tests ran", `^No tests ran\.?$`),
 			says(ruler, "--", `-{79}$`),
-			says(testMayFail, ": FAILED:", `\d\)?: FAILED:$`),
+			says(testFailsUnlessTagged, ": FAILED:", `\d\)?: FAILED:$`),
 			// The compact reporter names no tests.
 			says(suitePasses, "Passed ", `Passed (?:all |both )?(\d+) test cases? (?:with (?:all |both )?\d+ assertions?|\(no assertions\))\.$`),
 			says(suiteFails, "Failed ", `Failed (?:all |both )?\d+ test cases?, failed (?:all |both )?\d+ assertions?\.$`),
-			says(testMayFail, ": failed: ", `(\S+:\d+): failed: `),
+			says(testFailsUnlessTagged, ": failed: ", `(\S+:\d+): failed: `),
 			// In its TAP, a failure that is allowed looks like any other. The exit status tells.
 			says(suitePasses, "# rng-seed: ", `^# rng-seed: \d+$`),
 			says(heading, "# ", `^# (.+)`),

@@ -130,7 +130,7 @@ func (j *Judge) hearLine(line string, inFile bool) bool {
 		case !failure.Failed(), excused:
 		case j.expected.unseen:
 			p.suspect = cmp.Or(p.suspect, failure)
-		case certain, p.doom.Failed(), said.meaning == testFails && speaker.trusts(failure.Test):
+		case certain, p.doom.Failed(), speaker.isFinal(said) && speaker.trusts(failure.Test):
 			j.failure = failure
 			return false
 		case !speaker.decoyLines[line] || speaker.nests:

@@ -27,9 +27,11 @@ type transcript struct {
 	*dialect
 	progress
 	// title is the framework's name, which a shared format takes from the one that is linked.
-	title   string
-	linked  bool
-	failure Failure // by a summary
+	title  string
+	linked bool
+	// untagged: no test of the program is allowed to fail.
+	untagged bool
+	failure  Failure // by a summary
 	// ran is the number of tests by the summaries, unless one of them is uncounted.
 	ran                int
 	uncounted, ranNone bool
@@ -51,6 +53,7 @@ func NewWatcher(object *program.Object, patterns Patterns) *Watcher {
 			dialect: d, title: d.name, linked: d.linkedInto(object),
 			tests: map[string]bool{}, decoys: map[string]bool{}, decoyLines: map[string]bool{}, excused: map[string]bool{},
 		}
+		t.untagged = t.linked && d.hasNoTags(object)
 		w.hasFramework = w.hasFramework || t.linked
 		if d.shared() && w.hasFramework {
 			t.title, t.linked = strings.Join(w.Linked(), " and "), true

@@ -115,7 +115,7 @@ func Mutate(ctx context.Context, c *spec.Campaign, process Process) (*Outcome, e
 	}
 	r.suite.Options = campaign.Options{TimeoutFactor: c.TimeoutFactor, Jobs: cmp.Or(c.Jobs, runtime.GOMAXPROCS(0)), NoPrune: c.NoPrune, AllKills: c.AllKills}
 	defer r.suite.Close()
-	if err := r.suite.PrepareAhead(ctx, r.choice); err != nil {
+	if err := r.suite.Prepare(ctx, r.choice); err != nil {
 		return nil, explainPeripherals(err, r.tests, out)
 	}
 	if err := r.change.narrow(r.suite, r.review.source); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +15,12 @@ import (
 
 // Memory allows only the first tests to keep their machines for the mutants, and fewer their checkpoints.
 const keptMachines, keptTimelines = 16, 2
+
+// Record makes the golden runs. Of several that fail, it reports the first.
+func (s *Suite) Record(ctx context.Context) (err error) {
+	s.Goldens, err = s.record(func(_ int, test *campaign.Test) (*campaign.Golden, error) { return campaign.Record(ctx, test) })
+	return err
+}
 
 func (s *Suite) record(one func(index int, test *campaign.Test) (*campaign.Golden, error)) ([]*campaign.Golden, error) {
 	goldens, failures := make([]*campaign.Golden, len(s.Tests)), make([]error, len(s.Tests))
@@ -46,8 +53,23 @@ func (s *Suite) recordAhead(ctx context.Context, awaitWork func() *campaign.Work
 	})
 }
 
-// PrepareAhead is Record and then Choose, or both at once where the choice owes nothing to the runs. The caller must call Close.
-func (s *Suite) PrepareAhead(ctx context.Context, choice Choice) (err error) {
+// Explore is Record where Choose would see less without it: for stripped or packed code, shared libraries
+// and functions that are called directly.
+func (s *Suite) Explore(ctx context.Context) error {
+	if s.hasHiddenCode() {
+		return s.Record(ctx)
+	}
+	return nil
+}
+
+func (s *Suite) hasHiddenCode() bool {
+	return slices.ContainsFunc(s.Tests, func(test *campaign.Test) bool {
+		return test.Program.Stripped() || test.Program.PackedCode() != nil || test.Program.Interpreter != "" || test.Called != nil
+	})
+}
+
+// Prepare is Record and then Choose, or both at once where the choice owes nothing to the runs. The caller must call Close.
+func (s *Suite) Prepare(ctx context.Context, choice Choice) (err error) {
 	if s.hasHiddenCode() || len(choice.Scope.Objects) > 0 {
 		if s.Goldens, err = s.recordAhead(ctx, nil); err != nil {
 			return err

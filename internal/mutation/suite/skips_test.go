@@ -48,7 +48,7 @@ func TestCarriedDifferencesAndLeadsChangeNoVerdict(t *testing.T) {
 			s.Tests[0].ExpectExit = nil
 			total := meter(s)
 			defer s.Close()
-			if err := s.PrepareAhead(t.Context(), Choice{Sets: mutator.Default | mutator.Branch}); err != nil {
+			if err := s.Prepare(t.Context(), Choice{Sets: mutator.Default | mutator.Branch}); err != nil {
 				t.Fatal(err)
 			}
 			pruned := run(t, s, campaign.Options{Jobs: 1})
@@ -69,7 +69,7 @@ func TestALongGoldenRunIsMadeOnce(t *testing.T) {
 	once, twice := controller.declare(t), controller.declare(t)
 	total, choice := meter(once), Choice{Sets: mutator.Default}
 	defer once.Close()
-	if err := once.PrepareAhead(t.Context(), choice); err != nil {
+	if err := once.Prepare(t.Context(), choice); err != nil {
 		t.Fatal(err)
 	}
 	prepared, work := total.Load(), once.Work()

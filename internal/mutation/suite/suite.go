@@ -3,18 +3,14 @@
 package suite
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/campaign"
 	"goldrun/internal/mutation/report"
-	"goldrun/internal/mutation/scope"
 	"goldrun/internal/program"
 )
 
@@ -34,64 +30,6 @@ type Suite struct {
 	leftOut []report.LeftOut
 	notes   []string
 	removed []mutation.Source
-}
-
-// Record makes the golden runs. Of several that fail, it reports the first.
-func (s *Suite) Record(ctx context.Context) error {
-	s.Goldens = make([]*campaign.Golden, len(s.Tests))
-	failures := make([]error, len(s.Tests))
-	var group errgroup.Group
-	group.SetLimit(max(s.Options.Jobs, 1))
-	for i, test := range s.Tests {
-		group.Go(func() error {
-			defer campaign.CatchBug(&failures[i])
-			s.Goldens[i], failures[i] = campaign.Record(ctx, test)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
-		s.Goldens = nil
-		return failures[i]
-	}
-	return nil
-}
-
-// Explore is Record where Choose would see less without it: for stripped or packed code, shared libraries
-// and functions that are called directly.
-func (s *Suite) Explore(ctx context.Context) error {
-	if s.hasHiddenCode() {
-		return s.Record(ctx)
-	}
-	return nil
-}
-
-func (s *Suite) hasHiddenCode() bool {
-	return slices.ContainsFunc(s.Tests, func(test *campaign.Test) bool {
-		return test.Program.Stripped() || test.Program.PackedCode() != nil || test.Program.Interpreter != "" || test.Called != nil
-	})
-}
-
-// Prepare is Record and then Choose, or both at once where the choice owes nothing to the runs.
-func (s *Suite) Prepare(ctx context.Context, choice Choice) error {
-	if s.hasHiddenCode() || len(choice.Scope.Objects) > 0 {
-		if err := s.Record(ctx); err != nil {
-			return err
-		}
-		return s.Choose(choice)
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	recording, recorded := *s, make(chan error)
-	go func() { recorded <- recording.Record(ctx) }()
-	err := s.Choose(choice)
-	if err != nil && !errors.Is(err, scope.ErrNothingToMutate) { // a bad flag need not wait for a long run
-		cancel()
-		return cmp.Or(err, <-recorded)
-	}
-	err = cmp.Or(<-recorded, err)
-	s.Goldens = recording.Goldens
-	return err
 }
 
 // Work returns what there is to run, for the caller to add to.
