@@ -173,10 +173,19 @@ func (c *fitCheck) declares(declared objfile.DeclaredName) bool {
 
 // goesOnTo reports whether a qualified name that starts on a line ends on a later one.
 func (c *fitCheck) goesOnTo(line int, name string) bool {
-	for ; c.byLine[line].Is(len(c.byLine[line])-1, "::", ",", "<", ">", "*", "&") || c.byLine[line+1].Is(0, "::"); line++ {
-		if slices.ContainsFunc(c.byLine[line+1], func(tok source.Word) bool { return tok.Text == name }) {
-			return slices.ContainsFunc(slices.Concat(c.byLine[line], c.byLine[line+1]), func(tok source.Word) bool { return tok.Text == "::" })
+	words := c.byLine[line]
+	for line++; line <= len(c.lines); line++ {
+		next := c.byLine[line]
+		if len(next) == 0 { // a directive or a comment
+			continue
 		}
+		if !words.Is(len(words)-1, "::", ",", "<", ">", "*", "&") && !next.Is(0, "::") {
+			return false
+		}
+		if slices.ContainsFunc(next, func(tok source.Word) bool { return tok.Text == name }) {
+			return slices.ContainsFunc(slices.Concat(words, next), func(tok source.Word) bool { return tok.Text == "::" })
+		}
+		words = next
 	}
 	return false
 }

@@ -62,10 +62,16 @@ func TestSourceFitsByItsContent(t *testing.T) {
 
 func TestCxxSourceFits(t *testing.T) {
 	const source = `struct Part { int size; ~Part() { size = 0; } };
-template <class T> struct Box { Part part; ~Box() = default; T weigh(T tare); };
+template <class T> struct Box { Part part; Box() {} ~Box() = default; T weigh(T tare); T lift(T); };
+template <class T> T
+Box<T>::
+#if __cplusplus
+	lift(T by)
+#endif
+{ return by; }
 template <class T> T Box<T>::
 	weigh(T tare) { return part.size - tare; }
-extern "C" int step(int x) { Box<int> box; box.part.size = x; return box.weigh(3); }
+extern "C" int step(int x) { Box<int> box; box.part.size = x; return box.weigh(box.lift(3)); }
 `
 	for _, toolchain := range []string{"arm-linux-gnueabihf-g++", "clang++ --target=arm-linux-gnueabihf -fuse-ld=lld -gdwarf-4"} {
 		o, file := buildFrom(t, toolchain+" -fno-exceptions", "box.cc", source)

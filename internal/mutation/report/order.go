@@ -40,6 +40,8 @@ type copyKey struct {
 	edits              int
 	// element tells apart those of a table, which share the position of its declaration.
 	element string
+	// diff tells apart the clauses of a condition, which gcc can give one position.
+	diff mutation.Diff
 }
 
 func (e *Edit) operation() string {
@@ -49,7 +51,10 @@ func (e *Edit) operation() string {
 
 func (m *Mutant) copyKey() copyKey {
 	edit := &m.Edits[0]
-	key := copyKey{m.Source, edit.Mutator, edit.operation(), edit.Class, m.Name, len(m.Shown()), ""}
+	key := copyKey{source: m.Source, mutator: edit.Mutator, operation: edit.operation(), class: edit.Class, name: m.Name, edits: len(m.Shown())}
+	if m.Diff != nil {
+		key.diff = *m.Diff
+	}
 	if edit.Class == isa.Data {
 		key.element = m.Sentence
 	}

@@ -230,3 +230,14 @@ func TestAComplexMutantIsNoCopyOfItsFirstEdit(t *testing.T) {
 		t.Errorf("%d groups, the first of %d; want 2 and 2", len(groups), len(groups[0]))
 	}
 }
+
+func TestMutantsWithDifferentDiffsAreNoCopies(t *testing.T) {
+	source, edits := mutation.Source{File: "a.c", Line: 9}, []report.Edit{{Class: isa.Condition, Mutator: "LS->CC", BeforeText: "b.ls 0x10"}}
+	r := report.Report{Mutants: []report.Mutant{
+		{Source: source, Edits: edits, Diff: &mutation.Diff{Line: 9, Column: 16, Length: 3, Text: "'@'"}},
+		{Source: source, Edits: edits, Diff: &mutation.Diff{Line: 9, Column: 42, Length: 3, Text: "96"}},
+	}}
+	if groups := r.GroupCopies(); len(groups) != 2 {
+		t.Errorf("%d groups, want 2", len(groups))
+	}
+}

@@ -92,7 +92,8 @@ var fileRules = []rule{
 var nameRules = []rule{
 	{generated, anyOf(
 		`^(non-virtual|virtual|covariant return) thunk to `, `^TLS (init|wrapper) function`, `^__\w+_(veneer|from_arm|from_thumb)$`,
-		`^__(ARM|Thumb)\w*Thunk_`, `^_GLOBAL__(sub_)?[ID]_`, `^__static_initialization_and_destruction`, `^__tcf_`,
+		`^__(ARM|Thumb|AArch64)\w*Thunk_`, `^e843419($|@)`, `^__erratum_\d+_veneer_`, `^__CortexA\d+_[[:xdigit:]]+$`,
+		`^_GLOBAL__(sub_)?[ID]_`, `^__static_initialization_and_destruction`, `^__tcf_`,
 		`^__cxx_global_(var_init|array_dtor)`, `^__clang_call_terminate$`, `^_sub_[ID]_\d+_\d+$`, `^\?Veneer `, `^(Long|Short|Inline) \w+ to \w+ Veneer`)},
 	{framework, anyOf(
 		`^Unity(Assert|Print|Begin$|End$|Fail|Ignore|Default|Conclude|Message|SetTest|NumTo|Floats?(To|Within)|Doubles?(To|Within)|Test|Add|Is|Main$|Get|Pointer|Malloc|Parse)`,

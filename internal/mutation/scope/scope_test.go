@@ -412,3 +412,13 @@ func TestAToolchainsStaticLibraryIsFoundByName(t *testing.T) {
 		}
 	}
 }
+
+func TestLinkersStubsAreNotTheUsers(t *testing.T) {
+	for _, name := range []string{
+		"e843419", "__erratum_835769_veneer_0", "__CortexA53843419_211000", "__AArch64ADRPThunk_main", "__main_veneer", "__ARMv7ABSLongThunk_main",
+	} {
+		if got := firstMatch(nameRules, name); got != generated {
+			t.Errorf("%s is taken for %v", name, got)
+		}
+	}
+}
