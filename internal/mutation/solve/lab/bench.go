@@ -342,7 +342,7 @@ func (b *Bench) soil(top ir.Address) {
 }
 
 func (b *Bench) fill(address, size ir.Address, filler byte) {
-	if len(b.buffer) < int(size) || b.buffer[0] != filler {
+	if len(b.buffer) < max(int(size), 1) || b.buffer[0] != filler {
 		b.buffer = bytes.Repeat([]byte{filler}, max(int(size), 256))
 	}
 	b.engine.Memory.Poke(address, b.buffer[:size])
