@@ -24,6 +24,10 @@ func (b *Bench) realise(v *script.Value, shape *script.Shape) (uint64, bool) {
 		if !shape.IsPointer() {
 			return shape.Wrap(value), true
 		}
+		// Records of one type do not overlap: one's numbers would be the other's pointers.
+		if target := shape.Target; target.IsRecord() && target.Key == found.Target.Key && int64(v.Bits)%int64(max(target.Size, 1)) != 0 {
+			return 0, false
+		}
 		return value + v.Bits, value == 0 || b.isUsable(ir.Address(value+v.Bits), 0)
 	case v.Function != "":
 		f := b.Function(v.Function)
