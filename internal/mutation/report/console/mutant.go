@@ -33,8 +33,8 @@ func Mutant(w io.Writer, r *report.Report, mutant *report.Mutant, options Option
 	p.field("Place", safe(r.Place(mutant, options.View)+" in "+mutant.Holder()+", "+mutant.Edits[0].Object))
 	p.field("Mutator", safe(mutant.Mutators()))
 	p.field("Reached by", p.reachedBy(mutant))
-	p.field("In tests", p.reachingTests(mutant, report.MostReachingTests))
-	p.field("Killed by", safe(r.ListTests(mutant.KillingTests, len(mutant.KillingTests), 0)))
+	p.testsField("In tests", mutant.ReachingTests, mostTests, mutant.MoreReachingTests)
+	p.testsField("Killed by", mutant.KillingTests, len(mutant.KillingTests), 0)
 	p.field("Solution", safe(mutant.Remedy(options.View)))
 	for _, fact := range facts {
 		p.field(fact.Label, safe(fact.Text))

@@ -83,7 +83,19 @@ func (p *printer) testList(title string, tests []int, remark func(*report.TestCa
 	p.more("  ", len(tests)-shown, "test")
 }
 
-// reachingTests names the framework's tests that run a survivor.
-func (p *printer) reachingTests(mutant *report.Mutant, most int) string {
-	return safe(p.report.ListTests(mutant.ReachingTests, most, mutant.MoreReachingTests))
+// reachingTests names the shortest of the framework's tests that run a survivor.
+func (p *printer) reachingTests(mutant *report.Mutant) string {
+	return safe(p.report.ListTests(mutant.ReachingTests, mostBesideFault, mutant.MoreReachingTests))
+}
+
+// testsField has a line for each test up to the most, and counts the others and as many more.
+func (p *printer) testsField(label string, tests []int, most, more int) {
+	shown := p.limit(len(tests), most)
+	for _, test := range tests[:shown] {
+		p.field(label, safe(p.report.TestTitle(test)))
+		label = ""
+	}
+	if more += len(tests) - shown; more > 0 {
+		p.field(label, p.style.Faint("... and "+terminal.Count(more, "longer test")))
+	}
 }

@@ -118,7 +118,7 @@ func (p *printer) survivor(mutant *report.Mutant, copies report.Copies) {
 			p.line("%s%s", indent, p.style.Faint(safe(remark)))
 		}
 	}
-	if tests := p.reachingTests(mutant, mostBesideFault); tests != "" {
+	if tests := p.reachingTests(mutant); tests != "" {
 		p.line("%s%s", indent, p.style.Faint("reached by "+tests))
 	}
 	shown := p.limit(len(copies), mostCopies)
