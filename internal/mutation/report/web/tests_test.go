@@ -24,7 +24,7 @@ func whichTestsMatter(t *testing.T, b *pagetest.Browser) {
 	}
 
 	open(b, r, view, "#/mutant/"+reporttest.ID(0))
-	b.WantText(".inspector", "In tests", long, "Clamp.All")
+	b.WantText(".inspector", "Tests that reach it", long, "Clamp.All")
 	b.Go("#/tests")
 	b.WantText("main", "no tests")
 

@@ -31,9 +31,9 @@ function inspect(campaign, mutant, view) {
         ['Also at', mutant.copiedEdits.length > 0 && mutant.copiedEdits.map(edit =>
           el('p', 'wrap', el('span', 'muted', `${edit.place}: `), el('code', '', `${edit.before}  →  ${edit.after}`)))],
         ['Reached by', reachedBy.length > 6 ? el('details', '', el('summary', '', count(reachedBy.length, 'test')), reachedBy.join(', ')) : reachedBy.join(', ')],
-        ['In tests', namedTestList(campaign, mutant.reachingTests, mutant.moreReachingTests)],
-        ['Killed by', namedTestList(campaign, mutant.killingTests, 0)],
       ])),
+    namedTestList(campaign, 'Tests that reach it, the shortest first', mutant.reachingTests, mutant.moreReachingTests),
+    namedTestList(campaign, 'Killed by', mutant.killingTests, 0),
     commandsFor(campaign, mutant),
     copies.length > 1 && mutantMenu(`${number(copies.length)} copies of this change`, copies, mutant, view,
       copy => `${hex(copy.address)} in ${campaign.functions[copy.owner].name}: ${statuses[copy.status].label.toLowerCase()}`),

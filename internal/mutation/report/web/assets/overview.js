@@ -118,7 +118,7 @@ function suggestion(campaign, site) {
     el('span', 'suggestion-place', clipped(campaign.functions[mutant.owner].name, 'mono strong'), clipped(campaign.shortPlace(mutant), 'muted')),
     el('code', 'excerpt clip', text ? sourceExcerpt(text, campaign.data.files[mutant.file].language) : assembly(mutant.edits[0].before)),
     el('span', 'wrap', el('span', 'muted', 'Tests pass even if '), sentence(mutant.sentence)),
-    mutant.reachingTests.length > 0 && clipped(`Reached by ${namedTestTitle(campaign, mutant.reachingTests[0])}`, 'muted small-print'),
+    mutant.reachingTests.length > 0 && clipped(`Reached by ${namedTestTitle(campaign, mutant.reachingTests[0])}`, 'muted test-remark'),
     el('span', 'suggestion-need', el('span', 'toned strong', adviceFor(mutant)?.need), el('span', 'muted', `${number(site.length)} undetected`)));
 }
 

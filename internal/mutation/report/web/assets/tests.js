@@ -50,16 +50,17 @@ function namedTestChoices(campaign, filter) {
 
 /**
  * @param {Campaign} campaign
+ * @param {string} title
  * @param {number[]} tests
  * @param {number} more how many the report has left out
- * @returns {Child}
+ * @returns {HTMLElement | false}
  */
-function namedTestList(campaign, tests, more) {
+function namedTestList(campaign, title, tests, more) {
   const mostOpen = 5;
-  const lines = tests.map(index => el('p', 'wrap', namedTestTitle(campaign, index)));
+  const lines = tests.map(index => el('p', 'test-name wrap', el('code', '', campaign.data.named_tests?.[index].name), ' ', el('span', 'muted', programOf(campaign, index))));
   const rest = lines.slice(mostOpen);
-  return tests.length > 0 && [lines.slice(0, mostOpen), rest.length > 0 &&
-    el('details', '', el('summary', '', `${number(rest.length + more)} more`), rest, more > 0 && el('p', 'muted', `and ${number(more)} longer ones`))];
+  return tests.length > 0 && el('div', 'commands', el('h3', '', title), lines.slice(0, mostOpen), rest.length > 0 &&
+    el('details', '', el('summary', '', `${number(rest.length + more)} more`), rest, more > 0 && el('p', 'muted', `and ${number(more)} longer ones`)));
 }
 
 /**
@@ -100,7 +101,7 @@ function testsView(campaign) {
     title: 'Test', order: (a, b) => a.name.localeCompare(b.name),
     cell: row => [
       el('span', 'named', clipped(row.name, 'mono strong'), clipped(programOf(campaign, row.index), 'muted')),
-      remark(row) && el('p', 'muted small-print wrap', remark(row)),
+      remark(row) && el('p', 'muted test-remark wrap', remark(row)),
     ],
   });
   const [kills, alone] = [tally('Detects', 'kills', 'kills'), tally('Alone', 'unique_kills', 'alone')];
