@@ -41,34 +41,54 @@ func (g *generator) missingCases() {
 		if i < 0 || t.clause != nil || followed[t] || t.last().Role == program.RolePlain || statements[i].Root == nil {
 			continue
 		}
-		d := &dispatcher{conditions: g.conditions, statement: statements[i], start: t.last().Block, compiled: map[*test]*formula{}}
-		if d.findSubject(t) {
-			g.missingCasesOf(d)
+		d := g.dispatcherOf(statements[i], t)
+		if d == nil {
+			continue
 		}
+		g.missingCasesOf(d)
 		for other := range d.compiled {
 			followed[other] = true
 		}
 	}
 }
 
-// findSubject takes the part of the first test that is named as the switch's value, or else the innermost.
-func (d *dispatcher) findSubject(first *test) bool {
-	parts := d.compiledTest(first, d.passes(first, d.variantOf(nil))).parts
-	prints := d.printsOf(d.statement.Root, first.comparer)
-	for _, part := range parts {
-		if d.subject = part; slices.Contains(prints, d.printOf(part)) || d.Terms.Kind(part) != ir.Add {
+// dispatcherOf takes for the switch's value the part of the first test that is named so, or the innermost. A variable's
+// place may be out of date, so it is the one with which fewest labels go to the default. It returns nil without any.
+func (f *conditions) dispatcherOf(s *written.Statement, first *test) (best *dispatcher) {
+	const unlabelled = 0x2b5d3a69
+	prints, fewest := f.printsOf(s.Root, first.comparer), 0
+	for _, part := range f.compiledTest(first, f.passes(first, f.variantOf(nil))).parts {
+		isInnermost := f.Terms.Kind(part) != ir.Add
+		if !isInnermost && !slices.Contains(prints, f.printOf(part)) {
+			continue
+		}
+		d := &dispatcher{conditions: f, statement: s, start: first.last().Block, subject: part, compiled: map[*test]*formula{}}
+		otherwise, lost := d.follow(unlabelled, nil, nil).end, 0
+		for _, label := range d.labels() {
+			lost += int(ir.Truth(d.follow(uint32(label.Root.Number), nil, nil).end == otherwise))
+		}
+		if best == nil || lost < fewest {
+			best, fewest = d, lost
+		}
+		if isInnermost {
 			break
 		}
 	}
-	return d.subject != 0
+	return best
+}
+
+// labels returns those whose values are known, unless they are too many to follow.
+func (d *dispatcher) labels() []*written.Statement {
+	const mostCases = 512
+	labels := slices.DeleteFunc(d.statement.Cases(), func(label *written.Statement) bool { return label.Root == nil || !label.Root.IsKnown })
+	if len(labels) > mostCases {
+		return nil
+	}
+	return labels
 }
 
 func (g *generator) missingCasesOf(d *dispatcher) {
-	const mostCases = 512
-	labels := slices.DeleteFunc(d.statement.Cases(), func(label *written.Statement) bool { return label.Root == nil || !label.Root.IsKnown })
-	if len(labels) == 0 || len(labels) > mostCases {
-		return
-	}
+	labels := d.labels()
 	var values []uint32
 	for _, label := range labels {
 		values = append(values, uint32(label.Root.Number))
@@ -80,18 +100,9 @@ func (g *generator) missingCasesOf(d *dispatcher) {
 	for i, value := range values {
 		routes[i] = d.follow(value, nil, nil)
 	}
-	// An optimiser may send some values further into the default's code, where it knows what that does with them.
-	otherwise, counts := d.start, map[int]int{}
-	for _, r := range routes[len(labels):] {
-		if counts[r.end]++; counts[r.end] > counts[otherwise] {
-			otherwise = r.end
-		}
-	}
-	if 2*counts[otherwise] <= len(routes)-len(labels) {
-		return
-	}
 	for i, label := range labels {
-		if routes[i].end == otherwise || routes[i].tests == nil {
+		otherwise, isFound := d.defaultFor(routes[i], routes[len(labels):])
+		if !isFound || routes[i].end == otherwise || routes[i].tests == nil {
 			continue
 		}
 		if change, ok := label.WithoutCase(); ok {
@@ -100,6 +111,23 @@ func (g *generator) missingCasesOf(d *dispatcher) {
 			g.add(proposal{steps: steps, change: &change, entry: routes[i].tests[0].last().Addr})
 		}
 	}
+}
+
+// defaultFor returns the block to which a route would go without its label: where most of the unlabelled go.
+// An optimiser may send some of them further into the default's code, where it knows what that does with them.
+func (d *dispatcher) defaultFor(own route, unlabelled []route) (otherwise int, isFound bool) {
+	movesStack := func(in program.Instruction) bool { return in.Writes.Has(d.Convention().Stack) }
+	if own.table != nil && d.At(own.table.Jump).Block != d.start && slices.ContainsFunc(d.Blocks[d.At(own.table.Jump).Block].Instructions, movesStack) {
+		// The prologue comes after the guard, so only the table leads to a default that undoes it.
+		unlabelled = slices.DeleteFunc(slices.Clone(unlabelled), func(r route) bool { return r.table != own.table })
+	}
+	counts := map[int]int{}
+	for _, r := range unlabelled {
+		if counts[r.end]++; counts[r.end] > counts[otherwise] {
+			otherwise = r.end
+		}
+	}
+	return otherwise, 2*counts[otherwise] > len(unlabelled)
 }
 
 // follow goes through the tests for a value. changed, if not nil, has the formula given.

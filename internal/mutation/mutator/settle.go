@@ -216,10 +216,24 @@ var signedOf = map[isa.Cond]isa.Cond{isa.Cond(ir.AboveOrEqual): isa.Cond(ir.Grea
 // and comparing what is left. Which of them is what fault is for hasFault to say.
 func (f *conditions) rangeEdits(t *test) (candidates [][]edit.Step) {
 	compare, compares := f.comparisonAt(t.comparer)
-	if !compares || !compare.immediate {
+	if !compares || compare.floating {
 		return nil
 	}
 	limit := func(to uint32) []edit.Step { return f.moveLimit(t.comparer, to) }
+	turned := func(tested isa.Cond) isa.Cond { return tested }
+	if !compare.immediate { // the limit has a register, on either side
+		if _, isLeft := f.constantIn(t.comparer, compare.left); isLeft {
+			compare.left, compare.right, turned = compare.right, compare.left, isa.Cond.Swapped
+		}
+		setter := f.definition(t.comparer, compare.right)
+		if setter == nil || compare.left == program.NoSlot || len(f.users(setter)) != 1 || f.operands(setter).Len() > 0 {
+			return nil
+		}
+		if compare.limit, compares = f.constantFrom(setter); !compares {
+			return nil
+		}
+		limit = func(to uint32) []edit.Step { return f.withConstant(setter, to).steps }
+	}
 	for _, in := range f.windowOf(t.comparer)[1:min(len(f.windowOf(t.comparer)), 3)] {
 		constant := f.Form(in).Constant
 		if constant.Role != isa.Addend || len(f.users(in)) != 1 || limit(0) == nil {
@@ -235,11 +249,11 @@ func (f *conditions) rangeEdits(t *test) (candidates [][]edit.Step) {
 		candidates = append(candidates, limit(0xff-lower), limit(0xffff-lower))
 		if tested := f.Form(t.last()).Cond; isUnsigned(tested) { // one end alone, of a signed value
 			plain, signed := f.withConstant(in, 0).steps, signedOf[tested&^1]|tested&1
-			isWithin := tested.Is(ir.Below, ir.BelowOrEqual)
+			isWithin := turned(tested).Is(ir.Below, ir.BelowOrEqual)
 			fromLower := map[bool]isa.Cond{false: isa.Cond(ir.Less), true: isa.Cond(ir.GreaterOrEqual)}[isWithin]
 			candidates = append(candidates,
 				slices.Concat(limit(compare.limit+lower), plain, f.retest(t.code, tested, signed)),
-				slices.Concat(limit(lower), plain, f.retest(t.code, tested, fromLower)))
+				slices.Concat(limit(lower), plain, f.retest(t.code, tested, turned(fromLower))))
 		}
 	}
 	// Where other code uses the difference too, it changes for the comparison alone.
