@@ -6,6 +6,7 @@ import (
 	"goldrun/internal/ir"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/mutator/written"
+	"goldrun/internal/objfile"
 	"goldrun/internal/program"
 	"goldrun/internal/source"
 )
@@ -121,7 +122,11 @@ func (g *generator) skipsNextTest(whole *written.Clause, value bool) bool {
 	if subject := subjectOf(first); subject == nil || subject.Shape != subjectOf(whole).Shape {
 		return false
 	}
-	if g.testsIn[next] == nil || slices.ContainsFunc(g.testsIn[next], func(t *test) bool { return t.binding == nil || t.binding.isLoose }) {
+	knowsSign := func(t *test) bool {
+		isSigned := t.clause.Parts == nil && subjectOf(first).Type.Is(objfile.TypeSigned)
+		return t.binding == nil || t.binding.isLoose || isSigned && isUnsigned(g.Form(t.last()).Cond)
+	}
+	if g.testsIn[next] == nil || slices.ContainsFunc(g.testsIn[next], knowsSign) {
 		return true
 	}
 	return (value || whole.Kind == source.Loop) && slices.ContainsFunc(g.testsIn[whole], func(t *test) bool {
