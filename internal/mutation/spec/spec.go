@@ -98,7 +98,7 @@ func (c *Campaign) ChoiceOptions() option.List {
 		{Name: "object", Field: &c.Scope.Objects, Traits: option.PathGlob, Usage: "mutate the programs, libraries or archive members that match `GLOB` (repeatable)"},
 		{Name: "include", Field: &c.Scope.Includes, Traits: option.PathGlob, Usage: "also mutate the kernel, SDK, package or other code that matches `GLOB`, as the summary names it (repeatable)"},
 		{Name: "exclude", Field: &c.Scope.Excludes, Traits: option.PathGlob, Usage: "leave out the functions, sources or objects that match `GLOB` (repeatable)"},
-		{Name: "mutators", Field: &c.Mutators, Usage: "the `SETS` of mutants: default, all, branch, abi, plugin, or the classes OPTR, COND, FLAG, OPRD, DATA and ADDW, joined by commas"},
+		{Name: "mutators", Field: &c.Mutators, Usage: "the `SETS` of mutants: default, all, branch, abi, compiled, plugin, or the classes OPTR, COND, FLAG, OPRD, DATA and ADDW, joined by commas"},
 		{Name: "skip-macro", Field: &c.SkippedMacros, Usage: "leave the macros that match `GLOB` out of the default set, as assertions and logs are (repeatable)"},
 		{Name: "keep-macros", Field: &c.KeepMacros, Usage: "mutate assertion and logging macros too"},
 		{Name: "table", Field: &c.Table, Traits: option.Path, Usage: "take the mutants from a mutation table in `FILE`, as 'goldrun mutants' prints it"},
