@@ -118,7 +118,7 @@ func (b *Builder) Flag(flag Flags) Value {
 }
 
 func (b *Builder) Load(access Access, address Value) Value {
-	return b.emit(Load, access.resultType(), uint64(access), address)
+	return b.emit(Load, access.ResultType(), uint64(access), address)
 }
 
 func (b *Builder) Store(access Access, address, x Value) {
@@ -126,14 +126,15 @@ func (b *Builder) Store(access Access, address, x Value) {
 }
 
 func (b *Builder) Peek(access Access, address Value) Value {
-	return b.emit(Peek, access.resultType(), uint64(access), address)
+	return b.emit(Peek, access.ResultType(), uint64(access), address)
 }
 
 func (b *Builder) Readable(access Access, address Value) Value {
 	return b.emit(Readable, I32, uint64(access), address)
 }
 
-func (a Access) resultType() Type {
+// ResultType is that of the value that a load gives.
+func (a Access) ResultType() Type {
 	if a.Size() == 8 {
 		return I64
 	}

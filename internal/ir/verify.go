@@ -119,9 +119,9 @@ func (v *verifier) signature(op *Op, got [3]Type) (result Type, args [3]Type) {
 	case Condition:
 		return I32, args
 	case Load, Peek:
-		return Access(op.Imm).resultType(), [3]Type{first}
+		return Access(op.Imm).ResultType(), [3]Type{first}
 	case Store:
-		return Void, [3]Type{first, Access(op.Imm).resultType()}
+		return Void, [3]Type{first, Access(op.Imm).ResultType()}
 	case Call:
 		return v.Helpers[op.Imm].Result, got
 	case Trap:

@@ -143,7 +143,7 @@ func (m *Memory) BusLoad(address, size ir.Address) (uint64, *Fault) {
 		m.witness(address, size, Read)
 		return m.LoadDirect(address, size), nil
 	}
-	if size == 8 && m.mayHaveDevice(address) {
+	if size == 8 && m.MayHaveDevice(address) {
 		low, fault := m.BusLoad(address, 4)
 		if fault != nil {
 			return 0, fault
@@ -179,7 +179,7 @@ func (m *Memory) BusStore(address, size ir.Address, value uint64) *Fault {
 		m.StoreDirect(address, size, value)
 		return nil
 	}
-	if size == 8 && m.mayHaveDevice(address) {
+	if size == 8 && m.MayHaveDevice(address) {
 		if fault := m.BusStore(address, 4, value); fault != nil {
 			return fault
 		}

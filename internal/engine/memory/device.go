@@ -51,8 +51,8 @@ func (m *Memory) isVacant(address ir.Address) bool {
 	return m.attributesAt(address)&attribute(Read|Write|Execute) == 0
 }
 
-// mayHaveDevice errs towards yes.
-func (m *Memory) mayHaveDevice(address ir.Address) bool {
+// MayHaveDevice errs towards yes.
+func (m *Memory) MayHaveDevice(address ir.Address) bool {
 	return m.attributesAt(address)&hasDevice != 0 || m.Unclaimed != nil && m.isVacant(address)
 }
 

@@ -8,12 +8,18 @@ import (
 
 // Emit appends IR that computes a term without unknowns, and leaves the state as it was.
 func (g *Graph) Emit(b *ir.Builder, t Term) ir.Value {
-	return (&emitter{g, b, map[Term]ir.Value{}}).emit(t)
+	return g.EmitReading(b, t, b.Peek)
+}
+
+// EmitReading is Emit with another way to read memory.
+func (g *Graph) EmitReading(b *ir.Builder, t Term, read func(access ir.Access, address ir.Value) ir.Value) ir.Value {
+	return (&emitter{g, b, read, map[Term]ir.Value{}}).emit(t)
 }
 
 type emitter struct {
 	*Graph
 	builder *ir.Builder
+	read    func(ir.Access, ir.Value) ir.Value
 	values  map[Term]ir.Value
 }
 
@@ -30,9 +36,12 @@ func (e *emitter) emit(t Term) ir.Value {
 		return e.values[t]
 	}
 	args := [3]ir.Value{e.emit(n.Args[0]), e.emit(n.Args[1]), e.emit(n.Args[2])}
-	if n.Kind == ir.Call {
+	switch n.Kind {
+	case ir.Call:
 		e.emitCall(t, args)
-	} else {
+	case ir.Peek:
+		e.values[t] = e.read(ir.Access(n.Imm), args[0])
+	default:
 		e.values[t] = e.builder.Emit(ir.Op{Kind: n.Kind, Type: n.Type, Imm: n.Imm, Args: args})
 	}
 	return e.values[t]

@@ -59,6 +59,8 @@ type jumpRecord struct {
 	last    ir.Slot
 	targets []ir.Address
 	helper  *ir.Helper
+	// isPartial says that the jump may have had other targets too.
+	isPartial bool
 }
 
 // maxTargets is where knowing a jump's targets stops being of use.
@@ -167,7 +169,7 @@ func (c *coverage) mark(t *engine.Translation, in *engine.Instruction) {
 		if !slices.Contains(record.leaders, c.leader) {
 			record.leaders = append(record.leaders, c.leader)
 		}
-	case record.ran() || c.golden.marker == nil:
+	case record.ran() || c.golden.marker == nil && c.golden.Test.Called == nil: // no first case is left to find
 		c.leader = record
 		t.Set(record.mark, t.Const(1))
 	default:
@@ -182,21 +184,27 @@ func (c *coverage) mark(t *engine.Translation, in *engine.Instruction) {
 }
 
 func (c *coverage) recordJump(t *engine.Translation, in *engine.Instruction) {
-	target, ok := c.emitter.JumpTarget(t.Builder, in)
 	record := c.jumps[in.Address]
-	if ok && record == nil {
-		record = &jumpRecord{}
-		if record.last, ok = c.slots.take(); ok && t.TypeOf(target) == ir.I64 {
-			_, ok = c.slots.take() // the next one
-		}
-		if record.word = t.TypeOf(target); ok {
-			record.helper = &ir.Helper{Name: "record jump", Func: record.add}
-			c.jumps[in.Address] = record
-		}
+	if record == nil {
+		record = c.newJumpRecord()
+		c.jumps[in.Address] = record
 	}
-	if ok {
+	note := func(target ir.Value) {
+		record.word = t.TypeOf(target)
 		t.If(t.Compare(ir.NotEqual, target, t.GetAs(record.word, record.last)), func() { t.Call(record.helper, target) })
 	}
+	giveUp := func() { record.isPartial = true }
+	if !record.isPartial && !c.emitter.EmitJump(t.Builder, in, note, giveUp) {
+		giveUp()
+	}
+}
+
+func (c *coverage) newJumpRecord() *jumpRecord {
+	last, _ := c.slots.take()
+	_, fits := c.slots.take() // for the upper half of a 64-bit address
+	record := &jumpRecord{last: last, isPartial: !fits}
+	record.helper = &ir.Helper{Name: "record jump", Func: record.add}
+	return record
 }
 
 func (r *jumpRecord) add(state ir.State, target, _, _ uint64) uint64 {
@@ -208,7 +216,7 @@ func (r *jumpRecord) add(state ir.State, target, _, _ uint64) uint64 {
 }
 
 func (c *coverage) targetsOf(address ir.Address) ([]ir.Address, bool) {
-	if record := c.jumps[address]; record != nil && len(record.targets) <= maxTargets {
+	if record := c.jumps[address]; record != nil && !record.isPartial && len(record.targets) <= maxTargets {
 		return record.targets, true
 	}
 	return nil, false

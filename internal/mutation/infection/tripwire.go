@@ -50,18 +50,6 @@ func (e *Emitter) Emit(b *ir.Builder, hit ir.Slot, in *engine.Instruction, repla
 	}
 }
 
-// JumpTarget emits the address that a branch is about to go to, or 0 if it will not be taken.
-func (e *Emitter) JumpTarget(b *ir.Builder, in *engine.Instruction) (target ir.Value, ok bool) {
-	e.reset()
-	result := term.NewOutcome(e.graph)
-	block := e.lift(&in.Original, in)
-	if !canApply(result, block) {
-		return ir.None, false
-	}
-	result.Apply(block)
-	return e.graph.Emit(b, result.Target), true
-}
-
 func (e *Emitter) reset() {
 	if e.graph == nil {
 		e.graph = term.NewGraph()

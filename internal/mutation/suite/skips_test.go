@@ -95,3 +95,10 @@ func TestALongGoldenRunIsMadeOnce(t *testing.T) {
 		}
 	}
 }
+
+// The constants of fee are mutated, so the page that also holds its table is watched. Only the table's targets read r1.
+func TestARegisterIsLiveBehindASwitchOnAWatchedPage(t *testing.T) {
+	s := subject{recipe: fixture.Ledger(fixture.GCCHardFloat, "-O1"), sample: 1 << 20}.open(t)
+	s.Targets = slices.DeleteFunc(s.Targets, func(target campaign.Target) bool { return target[0].Function != "post" && target[0].Function != "fee" })
+	compare(t, s, run(t, s, campaign.Options{Jobs: 1, NoPrune: true}), run(t, s, campaign.Options{Jobs: 1}))
+}
