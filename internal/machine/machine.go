@@ -26,6 +26,9 @@ type Machine interface {
 	Run(limit uint64) Stop
 	// SetSink says where output goes. Without a sink it is dropped. Snapshots do not hold it.
 	SetSink(Sink)
+	// AskForLines makes standard output look like a terminal to a C library, which then writes each line as it ends.
+	// It must come before the first instruction.
+	AskForLines()
 	// WrittenFiles returns the contents of each file that the guest has made or changed and that
 	// still exists, by the name that its Output has. The bytes must not be changed.
 	WrittenFiles() map[string][]byte

@@ -35,6 +35,9 @@ static void limit_unchecked(void) { meter_limit(500); }
 static void adds(void) { CHECK(tests + 1 > tests); }
 
 int main(void) {
+#ifdef OWN_BUFFER
+	setvbuf(stdout, NULL, _IOFBF, BUFSIZ);
+#endif
 	meter_start(1);
 	RUN(first_of_nothing);
 	RUN(first_of_nothing_again);

@@ -188,3 +188,6 @@ func (m *Machine) Matches(saved machine.Snapshot) bool {
 func (m *Machine) matchesBesideCore(s *snapshot) bool {
 	return m.end == s.end && m.rtt == s.rtt && m.engine.Matches(s.engine) && m.host.Matches(&s.host)
 }
+
+// AskForLines implements machine.Machine. Firmware's C libraries write by lines or by characters anyway.
+func (m *Machine) AskForLines() {}

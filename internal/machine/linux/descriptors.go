@@ -70,6 +70,7 @@ type openFile struct {
 	source, sink   int32 // the pipes that it reads and writes, or 0
 	counter        uint64
 	semaphore      bool
+	isTerminal     bool // see Machine.AskForLines
 	options        socketOptions
 }
 
@@ -269,12 +270,14 @@ func (ds *descriptors) fcntl(file openFile, a arguments) result {
 	return 0
 }
 
-// ioctl knows no terminal: a guest's streams are files and pipes wherever goldrun's own lead.
+// ioctl knows nothing of a terminal but its size, by which musl recognises one.
 func (ds *descriptors) ioctl(file openFile, a arguments) result {
-	const bytesToRead, setNonBlocking, keepOnExec, closeOnExec = 0x541b, 0x5421, 0x5450, 0x5451
+	const windowSize, bytesToRead, setNonBlocking, keepOnExec, closeOnExec = 0x5413, 0x541b, 0x5421, 0x5450, 0x5451
 	switch {
 	case a.int(1) == keepOnExec || a.int(1) == closeOnExec:
 		return ds.fcntl(file, arguments{a[0], controlSetDescriptor, a[1] & 1})
+	case a.int(1) == windowSize && file.isTerminal:
+		return ds.user.putWords(a[2], 0, 0)
 	case a.int(1) == setNonBlocking:
 		on, failed := ds.user.getWord(a[2])
 		if failed != 0 {

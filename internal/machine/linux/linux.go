@@ -143,6 +143,13 @@ func (m *Machine) Slept() time.Duration { return time.Duration(m.clock.skipped) 
 // SetPatience implements machine.Machine. The kernel knows what each thread waits for, and needs none.
 func (m *Machine) SetPatience(_, _ uint64) {}
 
+// AskForLines implements machine.Machine.
+func (m *Machine) AskForLines() {
+	output, _ := m.descriptors.file(1)
+	output.isTerminal = true
+	m.descriptors.open.Set(output.id, output)
+}
+
 // Timing implements machine.Machine.
 func (m *Machine) Timing() *machine.Timing { return &m.clock.timing }
 

@@ -62,6 +62,9 @@ func (at *attributes) fileStatus(file openFile) status {
 	switch {
 	case file.kind == fileInput && at.descriptors.seekable(file):
 		s.mode, s.Size = modeRegular|0o644, at.descriptors.sizeOf(file)
+	case file.isTerminal: // glibc recognises one by its number
+		const pseudoTerminals = 136
+		s.mode, s.major = modeDevice|0o620, pseudoTerminals
 	case file.kind == fileSocket:
 		s.mode = modeSocket | 0o777
 	case file.kind == filePipe:

@@ -30,6 +30,9 @@ func (g *Golden) boot() (machine.Machine, error) {
 		return nil, err
 	}
 	m.SetPatience(g.patience, g.patience)
+	if g.byLines {
+		m.AskForLines()
+	}
 	if g.marker == nil {
 		return m, nil
 	}

@@ -41,6 +41,9 @@ type Golden struct {
 	firstCase     map[Place]int
 	// roster is nil if no tests or cases can be told apart within the run.
 	roster *roster
+	// isBlurred says that the lines of several tests have come out of a buffer together, and byLines that the
+	// machine has asked the guest to write each at once.
+	isBlurred, byLines bool
 	// stand and line are what RecordAhead has kept for Run.
 	stand *stand
 	line  *timeline
@@ -70,6 +73,8 @@ func recordTest(ctx context.Context, test *Test, ahead *ahead) (*Golden, error) 
 		g, _, err = record(ctx, &Golden{Test: test, marker: marker}, &g.suite, nil)
 	} else if err == nil && g.end.Rest.Patience != 0 {
 		g = g.withLessPatience(ctx)
+	} else if err == nil && g.isBlurred && g.roster == nil && g.KillOn == KillOnTests {
+		g = g.lineByLine(ctx)
 	}
 	test.Secrets.concealFailure(err)
 	if err == nil && marker != nil && g.Cases == 0 {
@@ -86,6 +91,16 @@ func (g *Golden) withLessPatience(ctx context.Context) *Golden {
 		return g
 	}
 	return brief
+}
+
+// lineByLine returns a run whose output tells its tests apart, if the C library can be got to write each line at once.
+func (g *Golden) lineByLine(ctx context.Context) *Golden {
+	prompt, cutShort, err := record(ctx, &Golden{Test: g.Test, marker: g.marker, byLines: true}, nil, nil)
+	if err != nil || cutShort || prompt.roster == nil || prompt.Framework != g.Framework {
+		return g
+	}
+	g.Close()
+	return prompt
 }
 
 func record(ctx context.Context, g *Golden, known *framework.Judge, ahead *ahead) (_ *Golden, cutShort bool, err error) {
@@ -130,7 +145,7 @@ func record(ctx context.Context, g *Golden, known *framework.Judge, ahead *ahead
 	if cause := r.failure(failure, cutShort); cause != "" {
 		return nil, false, &GoldenFailure{test.Name, cause, g.lastLines()}
 	}
-	g.roster = r.rollCall.finish(g, r.watcher.Watcher)
+	g.roster, g.isBlurred = r.rollCall.finish(g, r.watcher.Watcher), r.rollCall.isBlurred()
 	if ahead != nil && !cutShort && g.end.Rest.Patience == 0 { // or else the run is made again
 		g.keep(s, surveyor)
 	}

@@ -96,6 +96,10 @@ func (r *rollCall) finish(g *Golden, watcher *framework.Watcher) *roster {
 	return rosterOfCases(g)
 }
 
+func (r *rollCall) isBlurred() bool {
+	return slices.ContainsFunc(r.marks, func(mark signedMark) bool { return mark.Kind == framework.Blurs })
+}
+
 // rosterBy returns nil if a sign has not shown each of the tests that ran.
 func (r *rollCall) rosterBy(sign framework.Sign, ran int) *roster {
 	found := &roster{sign: sign, stages: []stage{{test: noTest}}}

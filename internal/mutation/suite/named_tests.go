@@ -63,7 +63,7 @@ func (s *Suite) notesOnWholePrograms() (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s counts as one test, since it has more than %s cases.", name, terminal.Number(campaign.MaxNamedTests)))
 		case golden.Framework != "":
 			notes = append(notes, fmt.Sprintf("%s counts as one test, since its own cannot be told apart. Keep its symbols, use the usual "+
-				"or verbose output of %s, or give --case-marker.", name, golden.Framework))
+				"or verbose output of %s with no buffer of your own, or give --case-marker.", name, golden.Framework))
 		case len(s.Goldens) == 1:
 			notes = append(notes, name+" counts as one test, since it has no framework. Mark its tests with --case-marker.")
 		}
