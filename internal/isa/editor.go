@@ -164,6 +164,7 @@ type ChoreKind uint8
 const (
 	Set     ChoreKind = iota // to Value
 	Double                   // as a floating-point number
+	One                      // makes it 1, likewise
 	Swap                     // with the second
 	Negate                   // as a floating-point number
 	Reverse                  // its bytes

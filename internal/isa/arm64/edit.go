@@ -63,7 +63,7 @@ func setOperation(in *Inst, op string) error {
 	before := *in
 	in.Op = op
 	switch first := &in.Args[0]; {
-	case rowsByOp()[op] == nil:
+	case rowsByOp()[op] == nil && decrements[op] == "":
 		return fmt.Errorf("%q is no operation", op)
 	case in.Flow() != before.Flow() || (in.transfer() == nil) != (before.transfer() == nil) || in.onlyCompares() != before.onlyCompares():
 		return fmt.Errorf("%s cannot take the place of %s", op, operatorOf(&before))
@@ -108,6 +108,7 @@ var phrases = map[string]string{
 	"lsl": "`<<`", "lsr": "`>>`", "asr": "a signed `>>`", "ror": "a rotation", "adc": "`+` with carry", "sbc": "`-` with borrow",
 	"madd": "`+` of a product", "smaddl": "`+` of a product", "umaddl": "`+` of a product", "mla": "`+` of a product",
 	"msub": "`-` of a product", "smsubl": "`-` of a product", "umsubl": "`-` of a product", "mls": "`-` of a product",
+	"cinc": "`+ 1`", "csinc": "`+ 1`", "cdec": "`- 1`", "csdec": "`- 1`",
 	"rev": "a byte swap", "rev16": "a byte swap", "rev32": "a byte swap", "abs": "an absolute value",
 	"fadd": "`+`", "fsub": "`-`", "fmul": "`*`", "fdiv": "`/`", "fneg": "a negation", "fabs": "an absolute value",
 	"fsqrt": "a square root", "fmov": "a plain copy", "fnmsub": "`a * b - c`", "fnmadd": "`-(a * b) - c`",

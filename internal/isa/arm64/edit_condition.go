@@ -43,9 +43,11 @@ var opposites = pairs("tbz:tbnz tbnz:tbz add:sub sub:add adds:subs subs:adds cmp
 func settled(in *Inst, holds bool) Inst {
 	to, first, second := in.Args[0], in.Args[1], in.Args[2]
 	applied := func(op string, x Operand) Inst {
-		if op == "add" && x.Reg == ZR {
-			return build("mov", to, hex(1))
-		} else if op == "add" {
+		step, steps := map[string]int64{"add": 1, "sub": -1}[op]
+		switch {
+		case steps && x.Reg == ZR:
+			return build("mov", to, hex(int64(in.wrap(uint64(step)))))
+		case steps:
 			return build(op, to, x, hex(1))
 		}
 		return build(op, to, x)
@@ -79,7 +81,7 @@ func settled(in *Inst, holds bool) Inst {
 }
 
 var (
-	selectedChanges = pairs("csel:mov csinc:add csinv:mvn csneg:neg cinc:add cinv:mvn cneg:neg")
+	selectedChanges = pairs("csel:mov csinc:add csinv:mvn csneg:neg cinc:add cinv:mvn cneg:neg cdec:sub csdec:sub")
 	comparisons     = pairs("ccmp:cmp ccmn:cmn fccmp:fcmp fccmpe:fcmpe")
 )
 

@@ -50,7 +50,7 @@ func pairs(text string) map[string]string {
 // slips gives for an operation the one that a programmer is most likely to write by mistake.
 var slips = pairs(`add:sub sub:add neg:mov mvn:mov mul:add mneg:mul sdiv:mul udiv:mul madd:msub msub:madd adc:sbc sbc:adc
 	smaddl:smsubl smsubl:smaddl umaddl:umsubl umsubl:umaddl smull:add umull:add
-	and:orr orr:and eor:orr bic:and orn:orr eon:eor lsl:lsr lsr:lsl asr:lsl rev:mov rev16:mov rev32:mov
+	and:orr orr:and eor:orr bic:and orn:orr eon:eor lsl:lsr lsr:lsl asr:lsl rev:mov rev16:mov rev32:mov cinc:cdec csinc:csdec
 
 	fadd:fsub fsub:fadd fmul:fdiv fdiv:fmul fnmul:fmul fneg:fmov fabs:fmov fsqrt:fmov fabd:fsub
 	fmadd:fmsub fmsub:fmadd fnmadd:fnmsub fnmsub:fmadd fmla:fmls fmls:fmla fmax:fmin fmin:fmax fmaxnm:fminnm fminnm:fmaxnm
@@ -66,6 +66,8 @@ func slipOf(in *Inst) string {
 	name, upper := strings.CutSuffix(operatorOf(in), "2")
 	slip := slips[name]
 	switch {
+	case in.Op == "csinc" && in.Args[2].Reg == ZR: // it gives a constant
+		return ""
 	case slip == "" || name == "rev3":
 		return slips[operatorOf(in)]
 	case in.Vector && strings.HasSuffix(name, "mull"):

@@ -74,6 +74,7 @@ func dataMeanings() map[string]meaning {
 		"ccmp": conditionalComparison(ir.FlagsSub, flagsOfDifference), "ccmn": conditionalComparison(ir.FlagsAdd, flagsOfSum),
 		"csel": selection(unchanged), "csinc": selection(incremented), "csinv": selection((*lifter).Not), "csneg": selection(negated),
 		"cinc": changeIf(incremented), "cinv": changeIf((*lifter).Not), "cneg": changeIf(negated),
+		"cdec": changeIf(decremented), "csdec": selection(decremented),
 		"cset": truth(unchanged), "csetm": truth(negated),
 	}
 	for shift := LSL; shift <= ROR; shift++ {
@@ -171,6 +172,7 @@ type change func(l *lifter, x ir.Value) ir.Value
 
 func unchanged(_ *lifter, x ir.Value) ir.Value   { return x }
 func incremented(l *lifter, x ir.Value) ir.Value { return l.plus(x, 1) }
+func decremented(l *lifter, x ir.Value) ir.Value { return l.Sub(x, l.like(x, 1)) }
 func negated(l *lifter, x ir.Value) ir.Value     { return l.Sub(l.like(x, 0), x) }
 
 func oneOperand(changed change) meaning {

@@ -14,6 +14,9 @@ import (
 // register, the constant and a label. Edits of cbz and tbz make it. Only a few have an encoding on this CPU.
 const compareAndBranch = "cb.cond"
 
+// decrements are the Ops that take away the 1 which cinc and csinc add. Edits make them, and they have no encoding.
+var decrements = pairs("cdec:cinc csdec:csinc")
+
 // onlyCompares reports whether the flags are all of an instruction's result.
 func (in *Inst) onlyCompares() bool {
 	return in.Is("cmp", "cmn", "tst", "ccmp", "ccmn", "fcmp", "fcmpe", "fccmp", "fccmpe")

@@ -3,6 +3,7 @@ package arm64
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
@@ -53,6 +54,8 @@ func withAnyConstant(in Inst) Inst {
 	switch o := in.second(); {
 	case in.Op == compareAndBranch:
 		return build("cbz", in.Args[1], in.Args[3])
+	case decrements[in.Op] != "":
+		in.Op = decrements[in.Op]
 	case in.Op == "msr":
 		in.Args[1] = general(ZR, 8)
 	case in.offset() != nil:
@@ -124,6 +127,8 @@ func choreCode(chore isa.Chore) []Inst {
 		return []Inst{build(op, first, Operand{Kind: Memory, Reg: second.Reg, Imm: int64(int32(chore.Value))})}
 	case isa.Double:
 		return []Inst{build("fadd", first, first, first)}
+	case isa.One:
+		return []Inst{build("fmov", first, Operand{Kind: FloatImmediate, Imm: int64(math.Float64bits(1))})}
 	case isa.Swap: // with no third register
 		return []Inst{build("eor", first, first, second), build("eor", second, second, first), build("eor", first, first, second)}
 	case isa.Negate:
