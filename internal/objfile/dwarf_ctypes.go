@@ -163,7 +163,7 @@ func (r *TypeReader) complete(t *ctype.Type, kind ctype.Kind, entry *dwarf.Entry
 		for _, child := range r.debug.children(entry) {
 			name, _ := child.Val(dwarf.AttrName).(string)
 			value, _ := child.Val(dwarf.AttrConstValue).(int64)
-			t.Enumerators = append(t.Enumerators, ctype.Enumerator{name, value})
+			t.Enumerators = append(t.Enumerators, ctype.Enumerator{Name: name, Value: value})
 		}
 	}
 }
