@@ -5,6 +5,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    misspell:
+      ignore-rules: [rela] # ELF's relocations with addends
     errcheck:
       # A bufio.Writer keeps its first error, and Flush returns it.
       exclude-functions: [(*bufio.Writer).Write, (*bufio.Writer).WriteString]

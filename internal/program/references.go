@@ -186,7 +186,7 @@ func (l *linker) ofResult(in *Instruction, slot ir.Slot) linkedAddress {
 		got, _ := o.Section(".got")
 		if entry := l.ofSum(in, l.Terms.Node(result).Args[0]); entry.known && got.Range().Contains(entry.address) {
 			pointer := o.PointerAt(entry.address)
-			return linkedAddress{ir.Address(pointer), pointer != 0}
+			return linkedAddress{pointer, pointer != 0}
 		}
 	case slot == meaning.Base: // it walks along the same variable
 		return l.of(l.In(in, slot))

@@ -54,7 +54,7 @@ const (
 	vpor        = packed | 0xeb
 	vpxor       = packed | 0xef
 	vptest      = packed38 | 0x17
-	vpshufb     = packed38 | 0x00
+	vpshufb     = packed38
 	vpunpckhqdq = packed | 0x6d
 	vpmaddwd    = packed | 0xf5
 	vphaddd     = packed38 | 0x02

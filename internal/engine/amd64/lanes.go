@@ -323,7 +323,7 @@ func (l *laneCoder) pick(low, high, indexes ir.Value) {
 		}
 	}
 	const fromHigh = 0x0808080808080808
-	table := noRegister
+	var table register
 	if zeros := control & 0x8080808080808080 >> 4; control&fromHigh&^zeros == 0 {
 		table = l.InVector(low)
 	} else {

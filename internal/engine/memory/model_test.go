@@ -155,7 +155,7 @@ func (r *trial) compare() {
 		for _, word := range []ir.Address{address, address + PageSize - 4, address + PageSize - 3} {
 			readable := m.Direct(word, 4, DirectRead) && word+4 <= m.Space()-PageSize
 			writable := readable && m.Direct(word, 4, DirectWrite)
-			if readable != (word < ir.Address(m.readLimits[page])) || writable != (word < ir.Address(m.writeLimits[page])) {
+			if readable != (word < m.readLimits[page]) || writable != (word < m.writeLimits[page]) {
 				r.Errorf("the limits are wrong for %#x", word)
 			}
 		}

@@ -60,7 +60,7 @@ func TestPoliciesDecideEveryAccessAndEveryLimit(t *testing.T) {
 		for page := range uint32(guardedPages) {
 			for access, way := range map[Perm]attribute{Read: openToRead, Write: openToWrite} {
 				floors, limits := m.tablesFor(way)
-				if floor, limit := floors[page], limits[page]; limit != 0 && !want.allow(ir.Address(floor), ir.Address(limit+3-floor), access) {
+				if floor, limit := floors[page], limits[page]; limit != 0 && !want.allow(floor, limit+3-floor, access) {
 					t.Fatalf("round %d: page %d has the limit %#x for access %d", round, page, limit, access)
 				}
 			}

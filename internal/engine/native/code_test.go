@@ -33,7 +33,9 @@ func TestTheLastResortWorksToo(t *testing.T) {
 func TestAWriteMeetsEveryDemandInOrder(t *testing.T) {
 	var calls []string
 	writable, executable := make([]byte, 8), make([]byte, 8)
-	note := func(call string, args ...any) { calls = append(calls, fmt.Sprint(call, args, writable[2:6])) }
+	note := func(call string, args ...any) {
+		calls = append(calls, fmt.Sprintf("%s%v %d", call, args, writable[2:6]))
+	}
 	code, _ := newCode(func(int) (mapping, error) {
 		return mapping{
 			writable: writable, executable: executable,

@@ -65,7 +65,7 @@ func Variants(in arm.Inst, features arm.Features) (variants []arm.Inst) {
 func (editor) Write(chore isa.Chore, mode ir.Mode) (words []uint32) {
 	for _, in := range choreCode(chore) {
 		if in.Thumb = isThumb(mode); chore.Kind == isa.Jump {
-			in.Imm -= uint32(in.PC(0))
+			in.Imm -= in.PC(0)
 		}
 		encoded, ok := arm.Encode(in, 0, arm.AllFeatures)
 		if !ok {

@@ -101,7 +101,7 @@ func (r *run) carriesThrough(k int) bool {
 func (r *run) nextRun(k int, keepsTime bool) (next int, acts bool) {
 	for first := k; !r.carried.isEmpty(); k++ {
 		var used usage
-		if r.carriesThrough(k) && !(keepsTime && r.line.readsClock.has(k)) {
+		if r.carriesThrough(k) && (!keepsTime || !r.line.readsClock.has(k)) {
 			used = r.line.uses.demand(k)
 		}
 		if used == nil || r.carried.isRead(used) {

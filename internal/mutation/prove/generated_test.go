@@ -148,7 +148,7 @@ func (r *rig) replay(edits []mutation.Edit, scene *prove.Scene, values []uint64)
 	for _, visible := range scene.Visible {
 		content := make([]byte, visible.End-visible.Start)
 		memory.Read(visible.Start, content)
-		outcome += fmt.Sprint(content)
+		outcome += fmt.Sprintf("%d", content)
 	}
 	return outcome
 }

@@ -128,7 +128,7 @@ func (t *step) likelyPlaces(s *state, address term.Term) []ir.Address {
 	}
 	isInObject := func(anchor ir.Address) bool {
 		whole, found := t.objectInScene(anchor)
-		return found && whole.End-whole.Start > ir.Address(t.word.Bytes())
+		return found && whole.End-whole.Start > t.word.Bytes()
 	}
 	if here := t.paths.truth(s.path); model.Value(here) == 0 {
 		if slices.ContainsFunc(anchors, isInObject) {

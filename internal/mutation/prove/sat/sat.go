@@ -29,9 +29,10 @@ func (a Answer) String() string { return [...]string{"undecided", "satisfiable",
 // The first two literals are watched, and the first is the one that it implies.
 type clause int32
 
+const noClause clause = -1
+
 const (
-	noClause   clause = -1
-	headerSize        = 2
+	headerSize = 2
 	// The glue of a clause is the number of levels that it spanned when it was learnt.
 	given, keptGlue, dropped = 0, 2, -1
 
@@ -162,7 +163,8 @@ func (s *Solver) search(end int, assumptions []Literal) Answer {
 			}
 			continue
 		}
-		next, open := Literal(0), true
+		var next Literal
+		var open bool
 		if level := len(s.decisions); level < len(assumptions) {
 			next = assumptions[level]
 		} else if next, open = s.choose(); !open {
