@@ -54,6 +54,9 @@ type DebugView struct {
 	Registers []DebugRegister
 }
 
+// DebugVector is the Kind of a register of 16 bytes that can be shown as lanes of any size.
+const DebugVector = "lanes"
+
 // DebugRegister is a register that a debugger can read and write.
 type DebugRegister struct {
 	// Feature is the part of the target description that lists it, and Kind its type there.

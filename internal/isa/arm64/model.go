@@ -77,7 +77,7 @@ func (*Model) DebugView(state ir.State) isa.DebugView {
 	addWord("core", "cpsr", cpu.NZCV, cpu.SetNZCV)
 	for r := range Reg(32) {
 		upper := VRegSlot(r) + 2
-		register := addSlots("fpu", fmt.Sprint("v", r), "uint128", 16, VRegSlot(r))
+		register := addSlots("fpu", fmt.Sprint("v", r), isa.DebugVector, 16, VRegSlot(r))
 		register.GetUpper, register.SetUpper = func() uint64 { return state.Get64(upper) }, func(value uint64) { state.Set64(upper, value) }
 	}
 	addWord("fpu", "fpsr", cpu.FPSR, cpu.SetFPSR)

@@ -40,12 +40,35 @@ func (f registerFile) describe(linux bool) string {
 		if number == 0 || f.list[number-1].Feature != r.Feature {
 			fmt.Fprintf(&text, `<feature name="%s">`, r.Feature)
 		}
+		if r.Kind == isa.DebugVector && (number == 0 || f.list[number-1].Kind != r.Kind) {
+			text.WriteString(vectorType())
+		}
 		fmt.Fprintf(&text, `<reg name="%s" bitsize="%d" type="%s"/>`, r.Name, 8*r.Size, r.Kind)
 		if number == len(f.list)-1 || f.list[number+1].Feature != r.Feature {
 			text.WriteString("</feature>")
 		}
 	}
 	return text.String() + "</target>"
+}
+
+// vectorType defines isa.DebugVector with the field names that GDB's users know, as in $v0.d.f[1].
+func vectorType() string {
+	var types, sizes strings.Builder
+	for _, lane := range []struct {
+		name, float string
+		bits        int
+	}{{"d", "ieee_double", 64}, {"s", "ieee_single", 32}, {"h", "ieee_half", 16}, {"b", "", 8}, {"q", "", 128}} {
+		var fields strings.Builder
+		for _, view := range [][2]string{{"f", lane.float}, {"u", fmt.Sprint("uint", lane.bits)}, {"s", fmt.Sprint("int", lane.bits)}} {
+			if name, element := view[0], view[1]; element != "" {
+				fmt.Fprintf(&types, `<vector id="v_%s" type="%[1]s" count="%d"/>`, element, 128/lane.bits)
+				fmt.Fprintf(&fields, `<field name="%s" type="v_%s"/>`, name, element)
+			}
+		}
+		fmt.Fprintf(&types, `<union id="lanes_%s">%s</union>`, lane.name, &fields)
+		fmt.Fprintf(&sizes, `<field name="%s" type="lanes_%[1]s"/>`, lane.name)
+	}
+	return fmt.Sprintf(`%s<union id="%s">%s</union>`, &types, isa.DebugVector, &sizes)
 }
 
 func (r *register) digits() string {

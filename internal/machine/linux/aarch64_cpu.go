@@ -68,7 +68,7 @@ func (abi *aarch64ABI) callNumber() uint32 { return uint32(abi.cpu.Reg(8)) }
 
 func (abi *aarch64ABI) callsWrite(cause isa.Trap) bool {
 	const write = 64
-	return cause.(*arm64.Trap).Kind == arm64.TrapSupervisorCall && abi.callNumber() == write && abi.cpu.State.Get64(arm64.SlotExclusive) == 0
+	return cause.(*arm64.Trap).Kind == arm64.TrapSupervisorCall && abi.callNumber() == write && abi.cpu.Get64(arm64.SlotExclusive) == 0
 }
 
 func (abi *aarch64ABI) trap(m *Machine, exit engine.Exit) {
@@ -90,7 +90,13 @@ func (abi *aarch64ABI) trap(m *Machine, exit engine.Exit) {
 	case arm64.TrapSVE:
 		m.delivery.rejectInstruction(address, "one of SVE or SME, which goldrun's CPU does not have; build with -march=armv8.2-a, or add +nosve")
 	default:
-		word := m.engine.Memory.Peek(address, 4)
-		m.delivery.rejectInstruction(address, fmt.Sprintf("%08x", word))
+		m.delivery.rejectInstruction(address, describeRejected(uint32(m.engine.Memory.Peek(address, 4))))
 	}
+}
+
+func describeRejected(word uint32) string {
+	if in := arm64.Decode(word, arm64.AllFeatures); in.Row != nil && in.Row.Needs.Has(arm64.Later) {
+		return fmt.Sprintf("`%s`, which is later than goldrun's ARMv8.2-A; build with -march=armv8.2-a", in.Mnemonic())
+	}
+	return fmt.Sprintf("%08x; if the program is built for a later CPU than ARMv8.2-A, build it with -march=armv8.2-a", word)
 }

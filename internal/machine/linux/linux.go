@@ -19,14 +19,11 @@ package linux
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"goldrun/internal/engine"
 	"goldrun/internal/ir"
 	"goldrun/internal/machine"
-	"goldrun/internal/program"
 )
 
 // New loads a program. Every error means bad input, and is written for the user.
@@ -72,6 +69,9 @@ func (m *Machine) start() error {
 	if len(args) == 0 {
 		args = []string{object.Path}
 	}
+	if err := checkSanitizers(object, m.cpu.Word); err != nil {
+		return err
+	}
 	launch := &launch{main: image{m.fs.Program(), object}, path: args[0], args: args, env: withoutLeakCheck(m.config.Env, object)}
 	if refused := m.loader.prepare(launch); refused != nil {
 		return fmt.Errorf("%s %s", object.Path, refused.why)
@@ -80,17 +80,6 @@ func (m *Machine) start() error {
 	m.checkEffort()
 	m.spaces.changed = false
 	return m.hookStopSymbols()
-}
-
-// withoutLeakCheck turns off the part of AddressSanitizer that would fail every run, since it needs ptrace.
-func withoutLeakCheck(env []string, object *program.Object) []string {
-	loaded := slices.ContainsFunc(object.Needed, func(name string) bool {
-		return strings.HasPrefix(name, "libasan.") || strings.HasPrefix(name, "libclang_rt.asan")
-	})
-	if !loaded || slices.ContainsFunc(env, func(setting string) bool { return strings.HasPrefix(setting, "LSAN_OPTIONS=") }) {
-		return env
-	}
-	return append(slices.Clip(env), "LSAN_OPTIONS=detect_leaks=0")
 }
 
 // hookStopSymbols makes the engine break at each of Config.StopAt.

@@ -1,4 +1,4 @@
-// Command generate lists the functions of Debian's ARM libraries. Run `make tools` first.
+// Command generate lists the functions of Debian's libraries for each guest. Run `make tools` first.
 package main
 
 import (
@@ -32,18 +32,26 @@ func multilibs(root string) []string {
 	return within([]string{root}, ".", "thumb/v6-m/nofp", "thumb/v7-m/nofp", "thumb/v7e-m+fp/hard", "thumb/v8-m.main+dp/hard")
 }
 
+// riscvMultilibs returns the builds with the fewest and the most extensions.
+func riscvMultilibs(root string) []string {
+	return within([]string{root}, "rv32e/ilp32e", "rv32imac/ilp32", "rv32imafc/ilp32f")
+}
+
 func sources() map[string][]string {
 	glibc := []string{"/usr/arm-linux-gnueabi*/lib", "/usr/aarch64-linux-gnu/lib"}
 	gcc := append(multilibs("/usr/lib/gcc/arm-none-eabi/*"), "/usr/lib/gcc-cross/arm-linux-gnueabi*/*", "/usr/lib/gcc-cross/aarch64-linux-gnu/*")
 	newlib := append(multilibs("/usr/lib/arm-none-eabi/newlib"), multilibs("/usr/lib/picolibc/arm-none-eabi/lib")...)
+	gcc = append(gcc, riscvMultilibs("/usr/lib/gcc/riscv64-unknown-elf/*")...)
+	newlib = append(newlib, riscvMultilibs("/usr/lib/picolibc/riscv64-unknown-elf/lib")...)
+	musl := []string{fixture.Sysroot("usr/lib/arm-linux-musleabihf"), fixture.SysrootArm64("usr/lib/aarch64-linux-musl")}
 	armhf := []string{fixture.Sysroot("usr/lib/arm-linux-gnueabihf")}
 	return map[string][]string{
 		libraries.Startup: slices.Concat(
 			within(glibc, "*crt*.o"), within(gcc, "crt*.o"), within(newlib, "crt0*.o", "rdimon-crt0.o"),
-			[]string{fixture.Sysroot("usr/lib/arm-linux-musleabihf/*crt*.o")}),
+			within(musl, "*crt*.o")),
 		libraries.GCC:   within(gcc, "libgcc.a", "libgcc_eh.a", "libgcov.a", "libatomic.a"),
 		libraries.Glibc: within(glibc, "libc.a", "libm.a", "libresolv.a", "libc_nonshared.a"),
-		libraries.Musl:  {fixture.Sysroot("usr/lib/arm-linux-musleabihf/libc.a")},
+		libraries.Musl:  within(musl, "libc.a"),
 		libraries.Newlib: within(newlib,
 			"libc.a", "libc_nano.a", "libm.a", "librdimon.a", "libnosys.a", "libsemihost.a", "libdummyhost.a"),
 		libraries.StdCxx:     within(gcc, "libstdc++.a"),
