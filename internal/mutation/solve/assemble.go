@@ -50,7 +50,7 @@ func (h *host) assemble() (tests []*test, err error) {
 	defer progress.Done()
 	for wave := 0; len(pending) > 0; wave++ {
 		leaders := pickLeaders(pending)
-		drafts, err := onWorkers(h, stage{name: fmt.Sprint("shrink ", wave), count: len(leaders)}, func(w *search.Worker, i int) (d draft) {
+		drafts, err := onWorkers(h, stage{name: fmt.Sprint("shrink ", wave), count: len(leaders), about: leaders}, func(w *search.Worker, i int) (d draft) {
 			w.Take(leaders[i].index)
 			shrunk := w.Shrink(leaders[i].kill, h.scaled(workOfShrinking))
 			if shrunk == nil {
@@ -64,7 +64,7 @@ func (h *host) assemble() (tests []*test, err error) {
 		if err != nil {
 			return nil, err
 		}
-		shares, err := onWorkers(h, stage{name: fmt.Sprint("share ", wave), count: len(pending)}, func(w *search.Worker, i int) shared {
+		shares, err := onWorkers(h, stage{name: fmt.Sprint("share ", wave), count: len(pending), about: pending}, func(w *search.Worker, i int) shared {
 			return h.findKiller(w, pending[i], drafts, slices.Index(leaders, pending[i]))
 		})
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 // The limits at an effort of 1, in the lab's units of work. One is roughly a nanosecond.
 const (
 	// workPerMutant is what the search has in all. What one mutant does not need goes to the others.
-	workPerMutant = 70e6
+	workPerMutant = 110e6
 	leastMutants  = 100
 	// mostPerMutant bounds the share of one.
 	mostPerMutant = 2000e6
@@ -108,7 +108,7 @@ func (h *host) search(earlier []script.Script) error {
 
 // followLeads tries the calls that have shown an assertion to be lacking, or that an earlier run has found.
 func (h *host) followLeads() error {
-	kills, err := onWorkers(h, stage{name: "leads", count: len(h.cases)}, func(w *search.Worker, i int) (kill script.Script) {
+	kills, err := onWorkers(h, stage{name: "leads", count: len(h.cases), about: h.cases}, func(w *search.Worker, i int) (kill script.Script) {
 		c := h.cases[i]
 		for _, lead := range append(slices.Clip(c.leads), c.earlierCalls()) {
 			if kill == nil && h.corpus.Admits(lead) {
@@ -208,33 +208,40 @@ type hunted struct {
 	Work  uint64          `json:"work"`
 }
 
-// hunt returns the scripts that kill a mutant. sifted is how many of the corpus's entries the last hunt had.
-func (h *host) hunt(pass, sifted int, percent uint64) (kills []script.Script, err error) {
+// hunt returns the script that has taken each mutant furthest. sifted is how many of the corpus's entries the last hunt had.
+func (h *host) hunt(pass, sifted int, percent uint64) (best []script.Script, err error) {
 	cases := h.open()
 	reached := slices.DeleteFunc(slices.Clone(cases), func(c *solving) bool { return len(h.corpus.Reaching(c.index, 0)) == 0 })
 	work := h.share(percent, len(reached))
 	progress := terminal.NewProgress(h.Notes, "mutants", len(cases))
 	defer progress.Done()
-	results, err := onWorkers(h, stage{fmt.Sprint("hunt ", pass), len(cases), progress}, func(w *search.Worker, i int) hunted {
+	results, err := onWorkers(h, stage{fmt.Sprint("hunt ", pass), len(cases), progress, cases}, func(w *search.Worker, i int) hunted {
 		c := cases[i]
 		hunt := w.NewHunt(h.corpus, c.index)
-		hunt.Sift(sifted, work/3)
+		hunt.Sift(sifted, work/4)
 		for _, lead := range c.leads {
 			if hunt.Kill == nil && h.corpus.Admits(lead) {
 				hunt.Follow(lead)
 			}
 		}
-		if pass == 1 {
+		trials := trialsInHunt * h.Effort << (2 * pass)
+		hunt.Chase(work/8, trials/4)
+		for range pass + 1 {
+			hunt.Narrow(work / 6)
+		}
+		if pass == 2 {
 			hunt.Ask()
 		}
-		hunt.Chase(work-min(w.Work(), work*2/3), trialsInHunt*h.Effort<<(2*pass))
+		hunt.Chase(work-min(w.Work(), work*2/3), trials)
 		return hunted{hunt.Kill, hunt.Trail, hunt.Leads(), w.Work()}
 	})
 	for i, c := range cases {
 		c.kill, c.trail, c.leads = results[i].Kill, max(c.trail, results[i].Trail), results[i].Leads
 		if h.spend(results[i].Work); c.kill != nil {
-			kills = append(kills, c.kill)
+			best = append(best, c.kill)
+		} else if len(c.leads) > 0 {
+			best = append(best, c.leads[len(c.leads)-1])
 		}
 	}
-	return kills, err
+	return best, err
 }

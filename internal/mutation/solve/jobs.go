@@ -3,6 +3,7 @@ package solve
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"sync/atomic"
@@ -65,9 +66,11 @@ type stage struct {
 	name     string
 	count    int
 	progress *terminal.Progress
+	// about has the mutant of each job, if they have one.
+	about []*solving
 }
 
-// runStage returns the results in order.
+// runStage returns the results in order. A job that panics has the zero result, and the others go on.
 func runStage[T any](s *solver, st stage, job func(seat, index int) (T, error)) ([]T, error) {
 	results := make([]T, st.count)
 	return results, s.parallel(st.count, func(seat, index int) (err error) {
@@ -78,7 +81,16 @@ func runStage[T any](s *solver, st stage, job func(seat, index int) (T, error)) 
 		if text, isDone := s.Journal.earlier[name]; isDone {
 			return s.Journal.contents.Decode(text, &results[index])
 		}
-		if results[index], err = job(seat, index); err != nil || s.ctx.Err() != nil || st.name == "" {
+		err = func() (err error) {
+			defer campaign.CatchBug(&err)
+			results[index], err = job(seat, index)
+			return err
+		}()
+		if bug, isBug := errors.AsType[*campaign.Bug](err); isBug {
+			s.noteBug(bug, st, index)
+			return nil
+		}
+		if err != nil || s.ctx.Err() != nil || st.name == "" {
 			return err
 		}
 		text, err := json.Marshal(results[index])
@@ -89,21 +101,39 @@ func runStage[T any](s *solver, st stage, job func(seat, index int) (T, error)) 
 	})
 }
 
+// noteBug tells of the first in full. The job is not in the journal, so a resumed run meets it again.
+func (s *solver) noteBug(bug *campaign.Bug, st stage, index int) {
+	subject := "a part of the search"
+	if st.about != nil {
+		subject, st.about[index].cause = st.about[index].ID, failed
+	}
+	s.firstBug.Do(func() { fmt.Fprintf(s.Notes, "warning: %s was given up, and solving goes on: %v\n", subject, bug) })
+}
+
 // onWorkers is runStage for jobs that run scripts on a host.
 func onWorkers[T any](h *host, st stage, job func(w *search.Worker, index int) T) ([]T, error) {
 	if st.name != "" {
 		st.name = fmt.Sprintf("program %d: %s", h.number, st.name)
 	}
 	return runStage(h.solver, st, func(seat, index int) (result T, err error) {
-		if h.workers[seat] == nil {
-			if h.workers[seat], err = search.NewWorker(h.Subject, h.proverOptions()); err != nil {
-				return result, err
+		// A worker gets its seat back only if the job leaves it whole.
+		w := h.workers[seat]
+		if h.workers[seat] = nil; w == nil {
+			w, err = search.NewWorker(h.Subject, h.proverOptions())
+		}
+		defer func() {
+			if h.workers[seat] == nil && w != nil {
+				w.Close()
 			}
+		}()
+		if err != nil {
+			return result, err
 		}
 		seed := fnv.New64a()
 		fmt.Fprint(seed, st.name, index)
-		h.workers[seat].Begin(h.ctx, seed.Sum64())
-		result = job(h.workers[seat], index)
-		return result, h.workers[seat].Err
+		w.Begin(h.ctx, seed.Sum64())
+		result = job(w, index)
+		h.workers[seat] = w
+		return result, w.Err
 	})
 }

@@ -18,15 +18,20 @@ func (s *solver) prove(stageName string, cases []*solving, quickly bool) error {
 	progress := terminal.NewProgress(s.Notes, "proofs", len(cases))
 	defer progress.Done()
 	provers := make([]*prove.Prover, s.Jobs)
-	proofs, err := runStage(s, stage{stageName, len(cases), progress}, func(seat, i int) (prove.Proof, error) {
-		if provers[seat] == nil {
-			provers[seat] = prove.New(s.proverOptions())
+	proofs, err := runStage(s, stage{stageName, len(cases), progress, cases}, func(seat, i int) (proof prove.Proof, err error) {
+		// A prover gets its seat back only if the job leaves it whole.
+		prover := provers[seat]
+		if provers[seat] = nil; prover == nil {
+			prover = prove.New(s.proverOptions())
 		}
 		if quickly {
-			proof, err := provers[seat].ProveQuickly(s.ctx, cases[i].Changes)
-			return prove.Proof{Text: proof.Text}, err
+			proof, err = prover.ProveQuickly(s.ctx, cases[i].Changes)
+			proof.Reason = ""
+		} else {
+			proof, err = prover.Prove(s.ctx, cases[i].Changes)
 		}
-		return provers[seat].Prove(s.ctx, cases[i].Changes)
+		provers[seat] = prover
+		return proof, err
 	})
 	for i, c := range cases {
 		c.proof, c.obstacle = proofs[i].Text, proofs[i].Reason

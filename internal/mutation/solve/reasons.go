@@ -20,6 +20,7 @@ const (
 	leak       = "leak"
 	unreliable = "unreliable"
 	private    = "private"
+	failed     = "internal_error"
 )
 
 var causeSentences = map[string]string{
@@ -32,6 +33,7 @@ var causeSentences = map[string]string{
 	leak:       "it changes only how many blocks stay on the heap",
 	unreliable: "it differs only by going outside an object or reading unset memory",
 	private:    "it changes private state, and no calls were found that show that",
+	failed:     "goldrun met an error of its own on it; please report that",
 }
 
 var causesOfTrails = map[search.Trail]string{

@@ -32,6 +32,9 @@ func (s *solver) record() error {
 		if err != nil {
 			return err
 		}
+		for i, recording := range h.recordings {
+			h.recordings[i] = cmp.Or(recording, &lab.Recording{})
+		}
 		if err := h.findAssertions(); err != nil {
 			return err
 		}
@@ -46,7 +49,7 @@ func (h *host) findAssertions() error {
 	cases := slices.DeleteFunc(slices.Clone(h.solver.cases), func(c *solving) bool {
 		return !c.isOpen() || c.assertion != nil || c.Survival != mutation.Unnoticed || !h.Holds(c.index)
 	})
-	found, err := onWorkers(h, stage{name: "assertion", count: len(cases)}, func(w *search.Worker, i int) (found lacking) {
+	found, err := onWorkers(h, stage{name: "assertion", count: len(cases), about: cases}, func(w *search.Worker, i int) (found lacking) {
 		for t, test := range h.tests {
 			reaches := slices.ContainsFunc(cases[i].ReachedBy, func(reach report.Reach) bool { return reach.Test == test.Index })
 			if !reaches || found.Solution != nil {

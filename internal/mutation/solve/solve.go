@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation"
@@ -76,6 +77,8 @@ type solver struct {
 	ctx   context.Context
 	cases []*solving
 	hosts []*host
+
+	firstBug sync.Once
 }
 
 // solving is what is known of one mutant.
@@ -86,7 +89,7 @@ type solving struct {
 	obstacle  prove.Reason
 	proof     string
 	assertion *report.Solution
-	// cause is set where no search can be made.
+	// cause is set where no search can be made, or where one has failed.
 	cause string
 	trail search.Trail
 	// leads are scripts to start from, and kill is one that kills it on its host.

@@ -30,9 +30,14 @@ func (s *solver) write(tests []*test) (files []File, err error) {
 			return nil, err
 		}
 		for i, t := range own {
-			written[t] = made[i]
+			if written[t] = made[i]; made[i] == nil {
+				for _, k := range t.kills {
+					k.cause = failed
+				}
+			}
 		}
 	}
+	tests = slices.DeleteFunc(tests, func(t *test) bool { return written[t] == nil })
 	slices.SortStableFunc(tests, func(a, b *test) int {
 		dirt := map[bool]int{true: 1}
 		return cmp.Or(dirt[a.Dirty]-dirt[b.Dirty], cmp.Compare(written[a].Subject.Spelling, written[b].Subject.Spelling))
@@ -110,6 +115,8 @@ func (t *test) prepare(w *search.Worker) *emit.Test {
 	if t.host.Rows {
 		written.Results, written.Outputs = w.Transcribe(t.Script)
 	}
+	// A test that cannot be spelled fails here, and not with all the others of its file.
+	(&emit.File{Form: t.host.Form, Tests: []*emit.Test{written}}).Write()
 	return written
 }
 

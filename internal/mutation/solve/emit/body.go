@@ -196,7 +196,7 @@ func (b *body) christen(variable int, wanted string) string {
 }
 
 func (b *body) isLiteral(v *script.Value, pointer *script.Shape, step int) bool {
-	return pointer.Target.IsChar() && pointer.Target.Const && b.uses[script.Find(b.variables, v.Object.ID, step)] == 0
+	return pointer.Target.IsConstChar() && b.uses[script.Find(b.variables, v.Object.ID, step)] == 0
 }
 
 func isArrayOfNumbers(target *script.Shape) bool {

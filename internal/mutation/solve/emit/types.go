@@ -99,6 +99,9 @@ func (d *declarations) parameters(function *ctype.Type, nameOf func(index int) s
 // visible looks through the typedefs that the file's own headers may have too.
 func (d *declarations) visible(t *ctype.Type) *ctype.Type {
 	for t.Kind == ctype.Typedef && !standardType.MatchString(t.Name) && (scope.IsSystemHeader(t.File) || t.File == "" || script.Identifier(t.Name) != t.Name) {
+		if t.Inner.Name == "" && d.tags[t.Inner] == "" && t.Name != "" {
+			d.tags[t.Inner] = script.Identifier(t.Name) + "_copy"
+		}
 		t = t.Inner
 	}
 	return t

@@ -81,12 +81,20 @@ const Weathers = 4
 
 func (w Weather) filler() byte { return [Weathers]byte{0, 0xff, 0x5a, 0x01}[w] }
 
+// placesBelow reports whether a script's next object goes below the heap and all earlier ones, and not above them.
+func (w Weather) placesBelow(earlier int) bool { return w == 1 || w == 3 && earlier%2 == 1 }
+
+// mergesStrings reports whether a constant string is the end of an earlier one where it can be, as a linker may have it.
+func (w Weather) mergesStrings() bool { return w == 2 }
+
 // holdings is a script's own part of the state.
 type holdings struct {
-	weather               Weather
-	variables             []variable
-	blocks, objectBlocks  []block // by address
-	nextBlock, nextObject ir.Address
+	weather              Weather
+	variables            []variable
+	blocks, objectBlocks []block // by address
+	nextBlock            ir.Address
+	// taken is the heap, and the objects on both sides of it.
+	taken span
 }
 
 type variable struct {
@@ -140,7 +148,7 @@ func (b *Bench) Close() { b.machine.Close() }
 // Original is the argument of Inject for no mutant.
 const Original = -1
 
-// Inject puts a mutant in force, in place of the last. States that were saved with another must not be loaded.
+// Inject puts a mutant in force, in place of the last. A state that is loaded brings the data of its own mutant.
 func (b *Bench) Inject(mutant int) {
 	b.injector.Remove()
 	b.start, b.kernelRan = b.Subject.start, true
@@ -166,7 +174,6 @@ func (b *Bench) Reset(weather Weather) {
 	b.Load(b.start)
 	b.weather = weather
 	b.nextBlock += 72 * ir.Address(weather)
-	b.nextObject += 3 * memory.PageSize * ir.Address(weather)
 }
 
 // Save returns the state.
@@ -193,9 +200,19 @@ func (b *Bench) Load(state *State) {
 	b.Work += workOfLoad + b.workOfCopy()
 }
 
+// Adopt goes to a state of the original, as if the mutant had made no difference so far.
+func (b *Bench) Adopt(state *State) {
+	b.Load(state)
+	b.injector.Renew()
+	b.kernelRan = true
+}
+
 func (h *holdings) workOfCopy() uint64 {
 	return 10 * uint64(len(h.variables)+len(h.blocks)+len(h.objectBlocks))
 }
+
+// Count returns the instructions since the program started.
+func (s *State) Count() uint64 { return s.machine.Engine().Count }
 
 // Count returns the instructions since the program started.
 func (b *Bench) Count() uint64 { return b.engine.Count() }
@@ -465,6 +482,22 @@ func (b *Bench) StaticsDiffer(other *Bench) (differ bool, users []*script.Functi
 		}
 	}
 	return false, nil
+}
+
+// HeapDiffers reports whether one of the latest blocks starts otherwise than on another bench.
+func (b *Bench) HeapDiffers(other *Bench) bool {
+	const mostBlocks = 8
+	var ours, theirs [256]byte
+	for i := max(len(b.blocks)-mostBlocks, 0); i < len(b.blocks) && b.nextBlock == other.nextBlock; i++ {
+		if size := min(int(b.blocks[i].size), len(ours)); !b.blocks[i].freed {
+			b.engine.Memory.Inspect(b.blocks[i].start, ours[:size])
+			other.engine.Memory.Inspect(b.blocks[i].start, theirs[:size])
+			if b.Work += 40; !bytes.Equal(ours[:size], theirs[:size]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (b *Bench) bytesAt(at span) []byte {

@@ -27,7 +27,7 @@ const (
 	allocatesZeros
 	resizes
 	frees
-	// leaves: a test that called it would depend on the computer that it runs on, or change it.
+	// leaves: a test that called it would depend on the computer that it runs on or on the tests before it, or change those.
 	leaves
 )
 
@@ -46,7 +46,7 @@ var libraryFunctions = []struct {
 	{handler{service: leaves}, `fopen fopen64 freopen freopen64 fdopen tmpfile open open64 openat creat opendir stat lstat access read close ioctl getchar
 		remove rename unlink unlinkat mkdir rmdir chdir chmod truncate ftruncate link symlink dup2 pipe socket mmap mmap64 syscall
 		system popen fork vfork posix_spawn execve kill pthread_create getenv getpid getrandom time clock gettimeofday clock_gettime
-		sleep usleep nanosleep poll select exit _exit longjmp`},
+		sleep usleep nanosleep poll select exit _exit longjmp rand random drand48 lrand48`},
 }
 
 // findFunction returns one that is not the user's.

@@ -112,7 +112,7 @@ type Reach []uint64
 
 // Reaches reports whether one of them is a mutant's.
 func (p *Probes) Reaches(reach Reach, mutant int) bool {
-	return slices.ContainsFunc(p.marks[mutant], func(mark int) bool { return reach[mark/64]>>(mark%64)&1 != 0 })
+	return reach != nil && slices.ContainsFunc(p.marks[mutant], func(mark int) bool { return reach[mark/64]>>(mark%64)&1 != 0 })
 }
 
 // The scratch slots: whether a goal has come nearer, then the marks, then each goal's Approach.

@@ -383,7 +383,7 @@ func (r *recorder) captureObject(address ir.Address, shape *script.Shape, count,
 		return script.Value{}
 	}
 	object := &script.Object{ID: r.newID(), Data: make([]byte, len(raw))}
-	if target.IsChar() && target.Const && raw[len(raw)-1] != 0 {
+	if target.IsConstChar() && raw[len(raw)-1] != 0 {
 		object.Data = append(object.Data, 0) // as its literal has
 	}
 	r.bytes += len(raw)

@@ -108,7 +108,7 @@ func (b *Bench) freeArguments(s *Staging, f *script.Function) {
 
 func (b *Bench) freeObject(s *Staging, object *block) {
 	target, data := b.variables[object.variable].shape.Target, object.object.Data
-	if target.IsChar() && target.Const {
+	if target.IsConstChar() {
 		data = data[:len(data)-1]
 	}
 	eachNumber(target, len(data)/target.Size, func(hop script.Hop, offset int, leaf *script.Leaf) {

@@ -16,7 +16,7 @@ func (s *Subject) NewStrictBench() (*Bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.watch(span{s.heap.start, s.objects.end() - s.heap.start}, b.isWithinBlock)
+	b.watch(s.objects, b.isWithinBlock)
 	for _, mapping := range s.mappings {
 		for _, segment := range mapping.Object.Segments {
 			if segment.Type == elf.PT_LOAD && s.isOwnObject(mapping) {

@@ -104,7 +104,7 @@ func NewSubject(ctx context.Context, p Program) (*Subject, error) {
 	s.readSurface(survey, m.Engine())
 	s.interceptLibrary()
 	survey.findPublicUsers()
-	s.start = &State{machine: m.Snapshot(), holdings: holdings{nextObject: s.objects.start, nextBlock: s.heap.start}}
+	s.start = &State{machine: m.Snapshot(), holdings: holdings{taken: s.heap, nextBlock: s.heap.start}}
 	return s, nil
 }
 
@@ -207,6 +207,7 @@ func (s *Subject) isOwnCode(address ir.Address) bool {
 // arena is the memory that scripts have for themselves. A page that is not mapped lies after each part.
 type arena struct {
 	// gates is code that never runs: a call returns to its start, and stubs lie after that.
+	// The heap lies in the middle of objects.
 	gates, stubState, stack, heap, objects span
 }
 
@@ -234,8 +235,10 @@ func (a *arena) lay(e *engine.Engine, bareMetal bool) error {
 		}
 		a.gates = take(4*memory.PageSize, memory.Read|memory.Execute)
 		a.stubState = take(16*memory.PageSize, memory.Read|memory.Write)
-		a.stack, a.heap = take(stackSize, memory.Read|memory.Write), take(heapSize, memory.Read|memory.Write)
+		a.stack = take(stackSize, memory.Read|memory.Write)
 		a.objects = span{next + memory.PageSize, last - next - 2*memory.PageSize}
+		next = last - arenaSize/2
+		a.heap = take(heapSize, memory.Read|memory.Write)
 		return nil
 	}
 	return ErrNoStart

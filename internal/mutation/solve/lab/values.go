@@ -1,6 +1,8 @@
 package lab
 
 import (
+	"bytes"
+	"slices"
 	"sort"
 
 	"goldrun/internal/engine/memory"
@@ -41,19 +43,59 @@ func (b *Bench) realise(v *script.Value, shape *script.Shape) (uint64, bool) {
 	return 0, !shape.Plain.IsReference
 }
 
-// place puts an object at the end of its pages, so that the first byte too far faults.
+// reserve maps pages for an object. Their order and the gaps between them go by the weather.
+func (b *Bench) reserve(size ir.Address) (pages span, fits bool) {
+	gap := memory.PageSize * (1 + ir.Address(b.weather))
+	pages = span{b.taken.end() + gap, (size + memory.PageSize - 1) &^ (memory.PageSize - 1)}
+	if b.weather.placesBelow(len(b.objectBlocks)) {
+		pages.start = b.taken.start - gap - pages.size
+	}
+	if !b.objects.holds(pages.start, pages.size) {
+		return pages, false
+	}
+	b.taken = span{min(b.taken.start, pages.start), b.taken.size + gap + pages.size}
+	b.engine.Memory.Map(pages.start, pages.size, memory.Read|memory.Write)
+	b.Work += uint64(pages.size) / 10
+	return pages, true
+}
+
+// findString returns the end of an earlier constant string that spells the same, or 0.
+func (b *Bench) findString(data []byte) ir.Address {
+	for _, earlier := range b.objectBlocks {
+		if b.variables[earlier.variable].shape.Target.IsConstChar() && bytes.HasSuffix(earlier.object.Data, data) {
+			return earlier.end() - ir.Address(len(data))
+		}
+	}
+	return 0
+}
+
+// place puts an object at the end of its pages, so that the first byte too far faults. Other weathers give it
+// the other alignments that a compiler might.
 func (b *Bench) place(object *script.Object, pointer *script.Shape) (uint64, bool) {
 	size, target := ir.Address(len(object.Data)), pointer.Target
-	room := (size + memory.PageSize - 1) &^ (memory.PageSize - 1)
-	if target.Opaque || size == 0 || size > LargestObject || int(size)%target.Size != 0 || !b.objects.holds(b.nextObject, room) {
+	if target.Opaque || size == 0 || size > LargestObject || int(size)%target.Size != 0 {
 		return 0, false
 	}
-	mem, address := b.engine.Memory, b.nextObject+room-size
-	mem.Map(b.nextObject, room, memory.Read|memory.Write)
-	mem.Poke(address, object.Data)
-	b.nextObject += room + memory.PageSize
-	b.Work += uint64(room) / 10
-	b.objectBlocks = append(b.objectBlocks, block{span: span{address, size}, object: object, variable: len(b.variables)})
+	if b.weather.mergesStrings() && target.IsConstChar() {
+		if address := b.findString(object.Data); address != 0 {
+			b.variables = append(b.variables, variable{object.ID, uint64(address), pointer})
+			return uint64(address), true
+		}
+	}
+	alignment := ir.Address(max(target.Alignment, 1))
+	room := (size + alignment - 1) / alignment * alignment
+	if target.IsRecord() { // it may be packed
+		room = size
+	}
+	room += alignment * ir.Address(b.weather)
+	pages, fits := b.reserve(room)
+	if !fits {
+		return 0, false
+	}
+	address := pages.end() - room
+	b.engine.Memory.Poke(address, object.Data)
+	after := sort.Search(len(b.objectBlocks), func(i int) bool { return b.objectBlocks[i].start > address })
+	b.objectBlocks = slices.Insert(b.objectBlocks, after, block{span: span{address, size}, object: object, variable: len(b.variables)})
 	b.variables = append(b.variables, variable{object.ID, uint64(address), pointer})
 	for i := range object.Pointers {
 		inner := &object.Pointers[i]
@@ -129,9 +171,9 @@ func (b *Bench) locate(place *script.Place) (ir.Address, *script.Leaf) {
 
 // blockAt returns the block or the object that an address is in or just past, or nil.
 func (b *Bench) blockAt(address ir.Address) *block {
-	blocks := b.blocks
-	if address >= b.objects.start {
-		blocks = b.objectBlocks
+	blocks := b.objectBlocks
+	if b.heap.holds(address, 0) {
+		blocks = b.blocks
 	}
 	after := sort.Search(len(blocks), func(i int) bool { return blocks[i].start > address })
 	if after > 0 && blocks[after-1].holds(address, 0) {

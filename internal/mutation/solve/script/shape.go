@@ -64,6 +64,9 @@ func (s *Shape) IsRecord() bool { return s.Kind == ctype.Struct || s.Kind == cty
 // IsChar reports whether an array of them is taken for a string.
 func (s *Shape) IsChar() bool { return s.IsNumber() && s.Plain.Name == "char" }
 
+// IsConstChar reports whether an array of them may be a string literal.
+func (s *Shape) IsConstChar() bool { return s.IsChar() && s.Const }
+
 // IsByte reports whether an array of them is text or raw data.
 func (s *Shape) IsByte() bool {
 	return s.Size == 1 && s.Choices == nil && !s.IsRecord() && s.Kind != ctype.Array

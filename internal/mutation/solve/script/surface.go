@@ -51,6 +51,8 @@ type Parameter struct {
 	Name string
 	// Length is the index of the parameter that counts the elements which this one points to, or -1.
 	Length int
+	// IsEnd is set for a pointer to the end of what the parameter before it points to.
+	IsEnd bool
 	// Items, unless 0, is the one length that a buffer may have.
 	Items int
 	// Global is set for what is no parameter, but a variable that is given its value before each call.
@@ -135,6 +137,8 @@ func (s *Surface) Callbacks(pointer *Shape) (fitting []*Function) {
 
 var namedLikeLength = regexp.MustCompile(`(?i)len|size|count|bytes|^n$|^n(um)?_|^num|^cap|^sz$|^n(elem|item|memb)`)
 
+var namedLikeEnd = regexp.MustCompile(`(^|_|^p)(end|limit|stop)(p|_?ptr|_|$)|End`)
+
 // NewFunction returns nil if a parameter or the result is of a kind that scripts cannot pass.
 func NewFunction(name string, t *ctype.Type, shaper *Shaper) *Function {
 	f := &Function{Name: name, Spelling: cmp.Or(t.Name, name), Type: t, Result: shaper.passedShapeOf(t.Inner)}
@@ -150,6 +154,9 @@ func NewFunction(name string, t *ctype.Type, shaper *Shaper) *Function {
 		isLength := shape.IsNumber() && !shape.IsFloat() && shape.Choices == nil && namedLikeLength.MatchString(member.Name)
 		if before := &f.Parameters[max(i-1, 0)]; isLength && before.IsPointer() && !before.ByValue && !before.Target.Opaque && (i > 1 || !before.Target.IsRecord()) {
 			before.Length = i
+		}
+		if i > 0 && shape.IsPointer() && shape.Target.IsNumber() && f.Parameters[i-1].Key == shape.Key {
+			f.Parameters[i].IsEnd = namedLikeEnd.MatchString(member.Name)
 		}
 	}
 	return f

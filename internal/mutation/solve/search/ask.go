@@ -64,14 +64,23 @@ func (h *Hunt) nearest() *Entry {
 	if reaching := slices.Concat(h.pack[reaches], h.pack[diverts], h.pack[infects]); len(reaching) > 0 {
 		return slices.MinFunc(reaching, func(a, b *Entry) int { return cmp.Compare(a.Cost, b.Cost) })
 	}
+	if goal := h.nearestGoal(); goal >= 0 {
+		own := *h.corpus.champions[goal]
+		return &own
+	}
+	return nil
+}
+
+// nearestGoal returns that of the latest block up to the mutant's which a script has entered, or -1.
+func (h *Hunt) nearestGoal() int {
 	for _, own := range h.BlocksOf(h.mutant) {
 		for block := own; block >= h.Blocks[own].Entry; block-- {
-			if champion := h.corpus.champions[h.Blocks[block].Goal]; champion != nil {
-				return champion
+			if goal := h.Blocks[block].Goal; h.corpus.champions[goal] != nil {
+				return goal
 			}
 		}
 	}
-	return nil
+	return -1
 }
 
 // lastToEnter returns the last step that comes into the mutant's function.

@@ -19,8 +19,11 @@ type Entry struct {
 	Approaches []lab.Approach `json:"approaches"`
 
 	// These are set by Measure.
-	reach   lab.Reach
-	digests []uint64
+	reach       lab.Reach
+	digests     []uint64
+	checkpoints []checkpoint
+	// rank is how far it takes the mutant of a hunt, which has its own copy.
+	rank int
 }
 
 // Corpus is what the search has learnt of a subject. Jobs only read it.
@@ -237,18 +240,31 @@ func admits(subject *lab.Subject, s script.Script) bool {
 	})
 }
 
-// Measure notes what an entry reaches and leaves, which a hunt needs.
+// Measure notes what an entry reaches and leaves, and keeps a few of the states of a dear one.
 func (w *Worker) Measure(entry *Entry) {
-	entry.digests = nil
-	_, entry.reach = w.gauge.Profile(func() {
-		w.gauge.Reset(0)
+	g, count := w.gauge, len(entry.Script)
+	var at, kept checkpoint
+	entry.digests, entry.checkpoints = nil, nil
+	_, entry.reach = g.Profile(func() {
+		g.Reset(0)
 		for _, step := range entry.Script {
-			if w.gauge.Step(step) != lab.Returned {
+			before := g.Work
+			if g.Step(step) != lab.Returned {
 				break
 			}
-			entry.digests = append(entry.digests, w.gauge.Digest(step))
+			at.steps, at.cost, at.longest = at.steps+1, at.cost+g.Work-before, g.Longest
+			entry.digests = append(entry.digests, g.Digest(step))
+			isNearEnd := at.steps >= count-2
+			if gain := at.cost - kept.cost; gain > cheap && (isNearEnd || gain > entry.Cost/4) {
+				kept = at
+				kept.original = g.Save()
+				entry.checkpoints = append(entry.checkpoints, kept)
+			}
 		}
 	})
+	if entry.Cost == 0 {
+		entry.Cost, entry.Longest = at.cost, at.longest
+	}
 }
 
 // Reaching returns the entries from an index on that reach a mutant.
@@ -315,6 +331,12 @@ func (c *Corpus) Aim(wanted []int) {
 	}
 }
 
+// isSpent reports whether a comparison has had all its outcomes.
+func (c *Corpus) isSpent(goal int, distances []uint64) bool {
+	first := goal - int(c.Goals[goal].Kind-lab.Below)
+	return slices.Max(distances[first:first+3]) == 0
+}
+
 // weightOf favours a comparison that has an outcome still to come.
 func (c *Corpus) weightOf(goal int, distances []uint64) int {
 	kind, weight := c.Goals[goal].Kind, 1+c.weights[c.Goals[goal].Block]
@@ -325,7 +347,7 @@ func (c *Corpus) weightOf(goal int, distances []uint64) int {
 	switch outcomes := distances[first : first+3]; {
 	case slices.Contains(outcomes, lab.Far):
 		return 6 * weight
-	case slices.Max(outcomes) > 0:
+	case !c.isSpent(goal, distances):
 		return 2 * weight
 	}
 	return (weight + 1) / 2

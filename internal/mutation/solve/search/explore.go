@@ -1,113 +1,12 @@
 package search
 
 import (
+	"iter"
 	"slices"
 
 	"goldrun/internal/mutation/solve/lab"
 	"goldrun/internal/mutation/solve/script"
 )
-
-// The bounds of a script.
-const (
-	longestScript = 64
-	dearestScript = 12 << 20
-	// cheap is the cost up to which a new entry is trimmed.
-	cheap = 60_000
-)
-
-// batch is trials that share the start of a script, which runs only once.
-type batch struct {
-	*varier
-	// rest is what is varied.
-	rest  script.Script
-	start *lab.State
-	// cost and longest are those of the start.
-	cost, longest uint64
-	// passed says that the start has reached the mutant in hand.
-	passed bool
-	until  uint64
-}
-
-// newBatch runs an entry's first steps, and then the others to learn what they compare.
-func (w *Worker) newBatch(c *Corpus, entry *Entry, cut int, focus func(lab.Approach) bool) *batch {
-	const leastWork, leastPatience = 400_000, 50_000
-	g, before := w.gauge, w.Work()
-	b := &batch{varier: newVarier(w, c, entry.Script[:cut]), rest: entry.Script[cut:]}
-	w.setPatience(min(max(4*entry.Longest, leastPatience), lab.LongestCall))
-	if g.Reset(0); !returns(g.Bench, b.prefix) {
-		return nil
-	}
-	b.cost, b.longest, b.start = w.Work()-before, g.Longest, g.Save()
-	if w.mutant >= 0 {
-		b.passed = g.Passed(w.mutant)
-	}
-	if len(b.rest) == 0 && cut > 0 && entry.Script[cut-1].Set == nil {
-		b.rest = entry.Script[cut-1:].CutAt(0, 0)
-	}
-	approaches, _ := g.Profile(func() {
-		if !returns(g.Bench, b.rest) {
-			b.rest = nil
-		}
-	})
-	b.takeHints(approaches, focus)
-	b.until = w.Work() + max(3*(w.Work()-before), leastWork)
-	return b
-}
-
-// chooseCut mostly varies the last step. It adds steps instead if that one is dear, or if the state is what matters.
-func (w *Worker) chooseCut(entry *Entry, favoursState bool) int {
-	count := len(entry.Script)
-	switch {
-	case count == 0:
-		return 0
-	case count < longestScript && (w.oneIn(6) || (favoursState || entry.Script[count-1].Again > 8) && !w.oneIn(3)):
-		return count
-	case w.oneIn(3):
-		return w.random.IntN(count)
-	}
-	return count - 1
-}
-
-// attempt runs steps after the batch's start, and returns them as an entry. An object that proves too short is
-// made longer. after is told of each step that returns.
-func (b *batch) attempt(steps script.Script, after func(index int, step *script.Step)) *Entry {
-	const mostRepairs = 5
-	w, g := b.worker, b.worker.gauge
-	if len(steps) == 0 || len(b.prefix)+len(steps) > longestScript || b.Rows && !b.Admits(slices.Concat(b.prefix, steps)) {
-		return nil
-	}
-	for range mostRepairs {
-		before, outcome := g.Work, lab.Returned
-		g.Load(b.start)
-		for i := 0; i < len(steps) && outcome == lab.Returned; i++ {
-			if outcome = g.Step(steps[i]); outcome == lab.Returned && after != nil {
-				after(i, steps[i])
-			}
-		}
-		if cost := b.cost + g.Work - before; outcome == lab.Returned && cost < dearestScript {
-			return &Entry{Script: steps, Cost: cost, Longest: max(b.longest, g.Longest)}
-		}
-		g.Nearer()
-		if steps = w.lengthened(steps, g.Overrun); steps == nil {
-			break
-		}
-	}
-	return nil
-}
-
-// lengthened returns nil unless one of the steps makes the object.
-func (w *Worker) lengthened(steps script.Script, object *script.Object) script.Script {
-	for i := 0; i < len(steps) && object != nil && !w.Rows; i++ {
-		for index, slot := range w.Slots(steps[i]) {
-			if size := 4 * len(object.Data); slot.Object == object && size <= lab.LargestObject && !(slot.Target.IsChar() && slot.Target.Const) {
-				step := steps[i].Clone()
-				w.Slots(step)[index].Object.Resize(size)
-				return steps.With(i, step)
-			}
-		}
-	}
-	return nil
-}
 
 // explorer is a job that looks for scripts which come nearer to any goal.
 type explorer struct {
@@ -117,6 +16,8 @@ type explorer struct {
 	found     []*Entry
 	// leads are the entries that have just made headway, and so may make more.
 	leads []lead
+	// limit is the work at which even a batch ends.
+	limit uint64
 }
 
 type lead struct {
@@ -159,7 +60,7 @@ func (w *Worker) Sow(c *Corpus, seeds []script.Script) (nearer, others []*Entry)
 // Explore returns the scripts that so much work finds to be nearer to a goal.
 func (w *Worker) Explore(c *Corpus, work uint64) []*Entry {
 	x := w.newExplorer(c)
-	for len(c.Public) > 0 && w.within(work) {
+	for x.limit = work + work/4; len(c.Public) > 0 && w.within(work); {
 		next := lead{&Entry{}, -1}
 		switch {
 		case len(x.leads) > 0 && !w.oneIn(4):
@@ -168,9 +69,10 @@ func (w *Worker) Explore(c *Corpus, work uint64) []*Entry {
 			next.goal = c.goals.draw(w)
 			next.Entry = c.champions[next.goal]
 		}
-		if next.goal < 0 || x.isWorth(next.Entry) {
-			x.vary(next)
-		}
+		x.vary(next)
+	}
+	for _, entry := range x.found {
+		entry.checkpoints = nil
 	}
 	// Those that a later one has overtaken are of no more use.
 	return slices.DeleteFunc(x.found, func(entry *Entry) bool {
@@ -179,19 +81,30 @@ func (w *Worker) Explore(c *Corpus, work uint64) []*Entry {
 	})
 }
 
-// isWorth passes over a dear entry at times, so that a few cannot take all the work.
-func (w *Worker) isWorth(entry *Entry) bool {
-	const dear = 1 << 20
-	w.ownWork += 1000
-	return entry.Cost < dear || w.random.Uint64N(entry.Cost) < dear
-}
-
 func (x *explorer) vary(from lead) {
-	b := x.newBatch(x.corpus, from.Entry, x.chooseCut(from.Entry, false), func(a lab.Approach) bool {
-		return from.goal >= 0 && x.Goals[a.Goal].Block == x.Goals[from.goal].Block
-	})
-	for b != nil && x.within(b.until) {
-		entry := b.attempt(b.variant(b.rest), nil)
+	own := *from.Entry
+	part, cut := x.choosePart(&own, false)
+	if part == nil {
+		return
+	}
+	b := x.newBatch(x.corpus, part, cut)
+	if b == nil {
+		return
+	}
+	b.share(part)
+	b.takeHints(b.approaches, func(a lab.Approach) bool { return from.goal >= 0 && x.Goals[a.Goal].Block == x.Goals[from.goal].Block })
+	var plans []iter.Seq[script.Script]
+	if x.oneIn(2) {
+		plans = append(plans, b.countdowns(func(a lab.Approach) bool { return x.distances[a.Goal] > 0 }))
+	}
+	if part.Cost > cheap || x.oneIn(4) {
+		plans = append(plans, b.boundaries(slices.DeleteFunc(slices.Clone(b.hints), func(a lab.Approach) bool { return x.corpus.isSpent(a.Goal, x.distances) })))
+	}
+	for steps := range b.trials(plans...) {
+		if !x.within(x.limit) {
+			return
+		}
+		entry := b.attempt(steps, nil)
 		if entry == nil {
 			continue
 		}
@@ -256,7 +169,7 @@ func (x *explorer) trim(entry *Entry) {
 			return !slices.ContainsFunc(approaches, func(a lab.Approach) bool { return a.Goal == wanted.Goal && a.Distance <= wanted.Distance })
 		}
 		if returned && !slices.ContainsFunc(entry.Approaches, isLost) {
-			entry.Script, entry.Cost, entry.Approaches = shorter, cost, approaches
+			entry.Script, entry.Cost, entry.Approaches, entry.checkpoints = shorter, cost, approaches, nil
 		}
 	}
 }

@@ -38,6 +38,10 @@ type Hunt struct {
 	// pack has the entries that reach the mutant, by how far they take it.
 	pack [ranks][]*Entry
 	top  int
+	// distances has the nearest that those of each rank have come to each goal.
+	distances [ranks]map[int]uint64
+	// sensitive has the comparisons that meet other numbers once the state is infected.
+	sensitive map[int]bool
 	// leads have just come nearer to a goal beside the mutant.
 	leads                        []*Entry
 	isNear                       func(lab.Approach) bool
@@ -56,17 +60,16 @@ const (
 	ranks
 )
 
-// newsIsWorth is how many trials a script earns that comes nearer to a goal.
-const newsIsWorth = 25
-
 // NewHunt takes a mutant.
 func (w *Worker) NewHunt(c *Corpus, mutant int) *Hunt {
 	w.Take(mutant)
 	blocks := w.BlocksOf(mutant)
-	return &Hunt{Worker: w, corpus: c, isNear: func(a lab.Approach) bool {
+	h := &Hunt{Worker: w, corpus: c, distances: [ranks]map[int]uint64{{}, {}, {}}, sensitive: map[int]bool{}}
+	h.isNear = func(a lab.Approach) bool {
 		block := w.Goals[a.Goal].Block
 		return slices.ContainsFunc(blocks, func(own int) bool { return block == own || slices.Contains(w.Blocks[block].Successors, own) })
-	}}
+	}
+	return h
 }
 
 // Sift tries the corpus from an index on: first the entries that are nearest to the goals beside the mutant.
@@ -86,48 +89,82 @@ func (h *Hunt) Sift(from int, work uint64) {
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b *Entry) int { return cmp.Or(merits[b]-merits[a], cmp.Compare(a.Cost, b.Cost)) })
-	for _, entry := range entries {
-		if h.Trail = max(h.Trail, Reached); h.Kill != nil || !h.within(limit) && len(h.pack[h.top]) > 0 {
+	for _, shared := range entries {
+		entry, isChampion := *shared, merits[shared] == 2
+		switch h.Trail = max(h.Trail, Reached); {
+		case h.Kill != nil:
 			return
+		case !h.within(limit):
+			h.admit(&entry, false)
+		case entry.Cost < work/16:
+			h.sift(&entry, checkpoint{}, isChampion)
+		default: // its earlier steps are mostly those of other entries too
+			h.sift(&entry, entry.checkpointUpTo(len(entry.Script)-2), isChampion)
 		}
-		h.sift(entry)
 	}
 }
 
-func (h *Hunt) sift(entry *Entry) {
-	m := h.mutated
+// sift runs an entry of the hunt's own on the mutant.
+func (h *Hunt) sift(entry *Entry, from checkpoint, isLead bool) {
+	m, count := h.mutated, len(entry.digests)
 	h.setPatience(min(max(4*entry.Longest, 50_000), lab.LongestCall))
-	m.Reset(0)
-	for i, digest := range entry.digests {
-		if outcome := m.Step(entry.Script[i]); outcome != lab.Returned || m.Digest(entry.Script[i]) != digest {
+	h.resumeMutant(from)
+	for i := from.steps; i < count; i++ {
+		if outcome := m.Step(entry.Script[i]); outcome != lab.Returned || m.Digest(entry.Script[i]) != entry.digests[i] {
 			h.Try(entry.Script[:i+1])
-			h.pack[reaches] = append(h.pack[reaches], entry)
+			h.admit(entry, false)
 			return
 		}
 	}
-	h.gauge.Reset(0)
-	h.gauge.Run(entry.Script)
-	rank := h.rank()
-	h.pack[rank], h.top = append(h.pack[rank], entry), max(h.top, rank)
+	end := entry.checkpointUpTo(count)
+	h.resumeOriginal(end)
+	h.gauge.Run(entry.Script[end.steps:count])
+	if entry.rank = h.rankSince(from); entry.rank == infects && entry.Cost > cheap {
+		entry.keep(checkpoint{count, h.gauge.Save(), m.Save(), entry.Cost, entry.Longest})
+	}
 	h.countLeak(entry.Script)
+	const mostLeads = 4
+	isEarly := entry.rank > reaches && len(h.pack[entry.rank]) < mostLeads
+	if h.admit(entry, isLead || isEarly); isLead || isEarly {
+		h.isolate(entry, from)
+	}
 }
 
-// rank compares the two benches, which have run the same steps.
-func (h *Hunt) rank() int {
+func (h *Hunt) admit(entry *Entry, isLead bool) {
+	h.pack[entry.rank], h.top = append(h.pack[entry.rank], entry), max(h.top, entry.rank)
+	if h.Trail = max(h.Trail, Reached); isLead {
+		h.leads = append(h.leads, entry)
+	}
+}
+
+// rankSince compares the two benches, which have run the same steps since a checkpoint.
+func (h *Hunt) rankSince(from checkpoint) int {
+	ours, theirs := h.gauge.Count(), h.mutated.Count()
+	if from.mutant != nil {
+		ours, theirs = ours-from.original.Count(), theirs-from.mutant.Count()
+	}
+	if h.isInfected() {
+		return infects
+	} else if ours != theirs {
+		h.Trail = max(h.Trail, Diverted)
+		return diverts
+	}
+	return reaches
+}
+
+// isInfected compares the states of the two benches, which have run the same steps.
+func (h *Hunt) isInfected() bool {
 	g, m := h.gauge.Bench, h.mutated
 	differ, users := g.StaticsDiffer(m)
 	switch h.leaks = g.LiveBlocks() != m.LiveBlocks(); {
 	case h.leaks:
 		h.Trail = max(h.Trail, Leaked)
-		return infects
 	case differ:
 		h.Trail, h.observers = max(h.Trail, Infected), users
-		return infects
-	case g.Count() != m.Count():
-		h.Trail = max(h.Trail, Diverted)
-		return diverts
+	default:
+		return g.HeapDiffers(m)
 	}
-	return reaches
+	return true
 }
 
 // countLeak tries a script that has just leaked with the test's own allocator, which counts blocks.
@@ -166,112 +203,17 @@ func (h *Hunt) Try(s script.Script) {
 
 // Follow adds a script that may reach the mutant, such as one that the solver has suggested.
 func (h *Hunt) Follow(s script.Script) {
-	before := h.gauge.Work
+	entry := &Entry{Script: s}
 	h.setPatience(lab.LongestCall)
-	h.gauge.Passed(h.mutant)
-	if h.gauge.Reset(0); !returns(h.gauge.Bench, s) || !h.gauge.Passed(h.mutant) {
-		return
-	}
-	entry := &Entry{Script: s, Cost: h.gauge.Work - before, Longest: h.gauge.Longest}
-	h.Trail, h.disappoints = max(h.Trail, Reached), 0
-	h.Measure(entry)
-	h.sift(entry)
-	h.leads = append(h.leads, entry)
-}
-
-// Chase varies the scripts that reach the mutant, until one kills it, or the work or the trials are done.
-func (h *Hunt) Chase(work uint64, trials int) {
-	for limit := h.Work() + work; h.Kill == nil && h.trials < trials && len(h.pack[h.top]) > 0 && h.within(limit); {
-		var entry *Entry
-		rank := h.top
-		if other := h.random.IntN(ranks); h.oneIn(3) && len(h.pack[other]) > 0 {
-			rank = other
-		}
-		if len(h.leads) > 0 && !h.oneIn(3) {
-			entry, h.leads = h.leads[len(h.leads)-1], h.leads[:len(h.leads)-1]
-		} else if entry = pick(h.Worker, h.pack[rank]); h.oneIn(2) {
-			entry = slices.MinFunc([]*Entry{entry, pick(h.Worker, h.pack[rank])}, func(a, b *Entry) int { return cmp.Compare(a.Cost, b.Cost) })
-		}
-		if h.oneIn(10) { // what has been found so far may all go one way
-			entry = h.freshStart(entry)
-		}
-		if h.Trail == Infected || h.isWorth(entry) {
-			h.vary(entry, rank == infects, limit)
-		}
-	}
-}
-
-// freshStart returns an entry with only the last call of another, and what that needs, with new arguments.
-func (h *Hunt) freshStart(entry *Entry) *Entry {
-	f := h.Function(entry.Script[len(entry.Script)-1].Call)
-	if f == nil || f.OfLibrary {
-		return entry
-	}
-	return &Entry{Script: newVarier(h.Worker, h.corpus, nil).withCall(nil, f), Longest: entry.Longest}
-}
-
-func (h *Hunt) vary(entry *Entry, isInfected bool, limit uint64) {
-	h.gauge.Passed(h.mutant)
-	b := h.newBatch(h.corpus, entry, h.chooseCut(entry, isInfected), h.isNear)
-	if b == nil {
-		return
-	}
-	if h.mutated.Reset(0); !returns(h.mutated, b.prefix) {
-		return
-	}
-	mutantStart := h.mutated.Save()
-	h.gauge.Load(b.start)
-	startDiffers := b.passed && h.rank() > reaches
-	if isInfected {
-		b.observers = h.observers
-	}
-	for b.until += b.cost; h.Kill == nil && h.within(min(b.until, limit)); {
-		h.gauge.Passed(h.mutant)
-		h.trials++
-		next := b.attempt(b.variant(b.rest), func(i int, step *script.Step) { h.digests = append(h.digests[:i], h.gauge.Digest(step)) })
-		if next == nil {
-			continue
-		}
-		if next.Approaches = h.gauge.Nearer(); h.gauge.Passed(h.mutant) || startDiffers {
-			h.mutated.Load(mutantStart)
-			h.judge(b, next)
-		}
-	}
-}
-
-// judge runs on the mutant what the original has just run.
-func (h *Hunt) judge(b *batch, entry *Entry) {
-	for i, step := range entry.Script {
-		outcome := h.mutated.Step(step)
-		if outcome == lab.Strayed && h.Trail >= Unreliable {
-			return
-		}
-		if outcome != lab.Returned || h.mutated.Digest(step) != h.digests[i] {
-			h.Try(slices.Concat(b.prefix, entry.Script[:i+1]))
-			return
-		}
-	}
-	rank := h.rank()
-	if h.leaks {
-		h.countLeak(slices.Concat(b.prefix, entry.Script))
-	}
-	if rank > h.top { // what has been tried so far did not count
-		h.top, h.leads = rank, nil
-		h.gauge.SetBest(nil)
-	} else if len(entry.Approaches) == 0 || rank < h.top && !slices.ContainsFunc(entry.Approaches, h.isNear) {
-		return
-	}
-	h.gauge.Accept(entry.Approaches)
-	h.trials -= min(h.trials, newsIsWorth)
-	entry.Script = slices.Concat(b.prefix, entry.Script)
-	if h.pack[rank] = append(h.pack[rank], entry); slices.ContainsFunc(entry.Approaches, h.isNear) {
-		h.leads = append(h.leads, entry)
+	if h.Measure(entry); len(entry.digests) == len(s) && h.Reaches(entry.reach, h.mutant) {
+		h.disappoints = 0
+		h.sift(entry, checkpoint{}, true)
 	}
 }
 
 // Leads returns the last scripts that took the mutant furthest, for a later hunt.
 func (h *Hunt) Leads() (leads []script.Script) {
-	const most = 4
+	const most = 2
 	for _, entry := range h.pack[h.top][max(len(h.pack[h.top])-most, 0):] {
 		if h.Kill == nil {
 			leads = append(leads, entry.Script)

@@ -13,20 +13,27 @@ import (
 	"goldrun/internal/mutation/solve/script"
 )
 
-// shrinker makes a script as short and as round as it can while that still kills the mutant in hand.
+// shrinker makes a script as short and as round as it can while that still does what is wanted.
 type shrinker struct {
 	*Worker
 	script script.Script
 	limit  uint64
-	// thorough confirms every change, and not only the last.
-	thorough bool
+	// keeps returns the start of a script that still does what is wanted, or nil.
+	keeps func(script.Script) script.Script
 }
 
 // Shrink returns a script that kills as a given one does, or nil if that one does not.
 func (w *Worker) Shrink(s script.Script, work uint64) script.Script {
 	s = s.Renumbered()
-	for _, thorough := range []bool{false, true} {
-		k := &shrinker{Worker: w, script: s, limit: w.Work() + work, thorough: thorough}
+	exposes := func(s script.Script) script.Script {
+		w.gauge.Patience = lab.LongestCall / 4
+		s, _ = w.exposes(s)
+		return s
+	}
+	// The second try confirms every change, and not only the last.
+	for _, keeps := range []func(script.Script) script.Script{exposes, w.Proves} {
+		k := &shrinker{Worker: w, script: s, limit: w.Work() + work, keeps: keeps}
+		k.joinRuns()
 		for range 2 {
 			k.dropSteps()
 			k.eachStep(k.lessenCalls)
@@ -40,23 +47,33 @@ func (w *Worker) Shrink(s script.Script, work uint64) script.Script {
 	return w.Proves(s)
 }
 
-// adopt takes a script in place of the last, if it kills too.
+// adopt takes a script in place of the last, if it will do too.
 func (k *shrinker) adopt(s script.Script) bool {
 	if !k.within(k.limit) || !admits(k.Subject, s) {
 		return false
 	}
-	k.gauge.Patience = lab.LongestCall / 4
-	s, d := k.exposes(s)
-	if s == nil {
-		return false
+	if s = k.keeps(s); s != nil {
+		k.script = s
 	}
-	if k.thorough {
-		if _, ok := k.confirm(s, d, false); !ok {
-			return false
+	return s != nil
+}
+
+// joinRuns makes one step of neighbours that make the same call.
+func (k *shrinker) joinRuns() {
+	joined := k.script[:1]
+	for _, step := range k.script[1:] {
+		last := len(joined) - 1
+		if earlier := joined[last]; step.Set == nil && step.Call == earlier.Call && reflect.DeepEqual(step.Args, earlier.Args) {
+			longer := *step
+			longer.Again += earlier.Again + 1
+			joined = joined.With(last, &longer)
+		} else {
+			joined = append(slices.Clip(joined), step)
 		}
 	}
-	k.script = s
-	return true
+	if len(joined) < len(k.script) {
+		k.adopt(joined)
+	}
 }
 
 func (k *shrinker) dropSteps() {
@@ -183,7 +200,7 @@ func (k *shrinker) shortenBytes(index, i int) {
 		if !ok || slot.Object == nil {
 			return nil, 0
 		}
-		if slot.Target.IsChar() && slot.Target.Const {
+		if slot.Target.IsConstChar() {
 			kept = 1
 		}
 		return slot.Object.Data, kept

@@ -64,6 +64,8 @@ func (v *varier) change(steps script.Script) script.Script {
 	index := len(steps) - 1
 	if v.oneIn(2) {
 		index = v.below(len(steps))
+	} else if v.oneIn(2) {
+		index = lastWithInput(steps)
 	}
 	head, step, tail := slices.Clip(steps[:index]), steps[index], steps[index+1:]
 	switch choice := v.below(100); {
@@ -88,6 +90,8 @@ func (v *varier) change(steps script.Script) script.Script {
 		return slices.Concat(steps[:index+1], v.withChangedStep(nil, step.Clone()), tail)
 	case choice < 42 && step.Set == nil && (step.Again > 0 || v.KeepsState() || v.oneIn(4)):
 		return slices.Concat(steps.CutAt(index, v.count(step.Again)), tail)
+	case choice < 45 && v.KeepsState() && len(v.prefix) > 0 && v.prefix[len(v.prefix)-1].Set == nil: // the prefix goes on for longer
+		return slices.Concat(v.prefix[len(v.prefix)-1:].CutAt(0, v.count(0)), steps)
 	}
 	return slices.Concat(v.withChangedStep(head, step.Clone()), tail)
 }
@@ -111,10 +115,9 @@ func (v *varier) variables(steps script.Script) []script.Variable {
 
 // count returns how many more times to make a call: often, as many as some counter still lacks.
 func (v *varier) count(again int) int {
-	const most = 7000
 	switch hint, ok := v.hint(); {
-	case ok && hint.Distance < most && v.oneIn(2):
-		lack := int(hint.Distance) + v.below(3)
+	case ok && hint.Distance < mostRepeats && v.oneIn(2):
+		lack := int(hint.Distance) + v.below(4) - 1
 		again += []int{lack, lack, lack/2 + 1, -lack}[v.below(4)]
 	case again > 0 && v.oneIn(2):
 		again = []int{0, again - 1, again + 1, again / 2, 2 * again}[v.below(5)]
@@ -123,7 +126,7 @@ func (v *varier) count(again int) int {
 	default:
 		again = v.below(1 << v.below(6))
 	}
-	return min(max(again, 0), most)
+	return min(max(again, 0), mostRepeats)
 }
 
 func (v *varier) hint() (lab.Approach, bool) {
@@ -152,6 +155,9 @@ func (v *varier) withChangedStep(head script.Script, step *script.Step) script.S
 	switch slot, cells := pick(v.worker, slots), cellsOf(slots); {
 	case !slot.IsPointer() && slot.Ref == nil, len(cells) > 0 && v.oneIn(3):
 		v.changeNumber(cells)
+	case slot.Ref != nil && slot.IsPointer() && slot.Target.IsNumber() && v.oneIn(2):
+		moved := int64(slot.Bits + v.signed(uint64((1+v.below(1<<v.below(4)))*slot.Target.Size)))
+		slot.Bits = uint64(max(moved, 0))
 	case slot.Object != nil && !v.oneIn(6):
 		head = v.changeObject(head, slot)
 	default:
@@ -188,7 +194,7 @@ func (v *varier) changeObject(head script.Script, slot script.Slot) script.Scrip
 	count := len(object.Data) / target.Size
 	switch {
 	case target.IsByte():
-		object.Data = v.changeBytes(object.Data, target.IsChar() && target.Const)
+		object.Data = v.changeBytes(object.Data, target.IsConstChar())
 	case count > 1 && v.oneIn(4), v.oneIn(16) && !slot.ByValue:
 		grown := []int{count - 1, count + 1, 2 * count}[v.below(3)]
 		object.Resize(min(max(grown, 1), lab.LargestObject/target.Size) * target.Size)
@@ -217,9 +223,12 @@ func bufferSizes(step *script.Step) (sizes []int) {
 	return sizes
 }
 
-// followSizes changes a length by as much as its buffer has changed.
+// followSizes changes a length or an end by as much as its buffer has changed.
 func followSizes(f *script.Function, step *script.Step, before []int) {
 	for i, size := range bufferSizes(step) {
+		if end := endOf(f, step, i); end != nil && before[i] > 0 {
+			end.Bits = uint64(max(int(end.Bits)+size-before[i], 0))
+		}
 		if parameter := &f.Parameters[i]; parameter.Length >= 0 && size != before[i] && size > 0 && step.Args[parameter.Length].IsPlain() {
 			length := &step.Args[parameter.Length].Bits
 			if *length += uint64((size - before[i]) / parameter.Target.Size); before[i] == 0 || int64(*length) < 0 {
@@ -229,7 +238,15 @@ func followSizes(f *script.Function, step *script.Step, before []int) {
 	}
 }
 
-// conform keeps a call honest: no length is more than its buffer has, and no value is outside its range.
+// endOf returns the argument that is the end of another's object, or nil.
+func endOf(f *script.Function, step *script.Step, index int) *script.Value {
+	if index+1 < len(f.Parameters) && f.Parameters[index+1].IsEnd && step.Args[index].Object != nil {
+		return &step.Args[index+1]
+	}
+	return nil
+}
+
+// conform keeps a call honest: no length or end is beyond its buffer, and no value is outside its range.
 func conform(f *script.Function, step *script.Step) {
 	for i := range f.Parameters {
 		parameter, arg := &f.Parameters[i], &step.Args[i]
@@ -245,6 +262,16 @@ func conform(f *script.Function, step *script.Step) {
 			for _, c := range cellsOf([]script.Slot{{Value: arg, Shape: parameter.Shape}}) {
 				c.set(clamp(c.Shape, c.get(), parameter.Range))
 			}
+		}
+		if end := endOf(f, step, i); end != nil {
+			size := uint64(len(arg.Object.Data))
+			if parameter.Target.IsConstChar() {
+				size--
+			}
+			if end.Ref != nil && end.Ref.Variable == arg.Object.ID {
+				size = min(size, end.Bits)
+			}
+			*end = script.Value{Ref: &script.Place{Variable: arg.Object.ID}, Bits: size}
 		}
 		if parameter.Length >= 0 && arg.Object != nil {
 			length, count := &step.Args[parameter.Length], uint64(len(arg.Object.Data)/parameter.Target.Size)

@@ -32,6 +32,8 @@ type Worker struct {
 	random *rand.Rand
 	// ownWork is what varying scripts has cost.
 	ownWork uint64
+	// longRuns is what the trials have cost that repeat a call many more times.
+	longRuns uint64
 }
 
 // NewWorker starts its machines. The caller must call Close, also after an error.
@@ -61,7 +63,7 @@ func (w *Worker) Begin(ctx context.Context, seed uint64) {
 	const unknown = lab.Original - 1
 	w.ctx, w.random = ctx, rand.New(rand.NewPCG(seed, 0))
 	w.gauge.SetBest(nil)
-	w.gauge.Work, w.mutated.Work, w.strict.Work, w.ownWork = 0, 0, 0, 0
+	w.gauge.Work, w.mutated.Work, w.strict.Work, w.ownWork, w.longRuns = 0, 0, 0, 0, 0
 	w.strictHas = unknown
 	w.setPatience(lab.LongestCall)
 }
