@@ -49,9 +49,10 @@ function baselineNotice(baseline) {
  */
 function solvedNotice({files, tests, assertions, inputs, proofs, unknown, score}, caveat) {
   const settled = assertions + inputs + proofs;
+  const means = [tests > 0 && `${count(tests, 'new test')} in ${files.join(', ')}`, assertions > 0 && 'the assertions'].filter(Boolean);
   return el('p', 'notice grey', el('strong', '', `Settled ${number(settled)} of ${count(settled + unknown, 'undetected mutant')}`),
     `: ${number(assertions)} by an assertion, ${number(inputs)} by a new input, ${number(proofs)} proved equivalent. `,
-    assertions + inputs > 0 && [`With the assertions and ${count(tests, 'new test')} in ${files.join(', ')}, the score would be `,
+    assertions + inputs > 0 && [`With ${means.join(', and ')}, the score would be `,
       el('strong', '', percent(score)), `. ${caveat}`]);
 }
 
