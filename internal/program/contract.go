@@ -20,10 +20,13 @@ func (g *Graph) LiveAtReturn() ir.SlotSet {
 	size, known := f.ResultSize()
 	if known && size > 0 && live != ir.EverySlot {
 		floats := ir.SlotsOf(convention.FloatArguments...)
-		if f.Object.ResultIsFloatAt(f.Start) && size <= int(convention.FloatType.Bytes()) && g.returnsInFloats() {
-			live = live.Without(convention.Whole(convention.Results...)).Without(floats).Union(ir.SlotsOf(convention.FloatArguments[:(size+3)/4]...))
-		} else if !f.Object.ResultIsFloatAt(f.Start) {
+		switch isOneFloat := size <= int(convention.FloatType.Bytes()) && (size+3)/4 <= len(convention.FloatArguments); {
+		case !f.Object.ResultIsFloatAt(f.Start):
 			live = live.Without(floats)
+		case isOneFloat && g.returnsInFloats():
+			live = live.Without(convention.Whole(convention.Results...)).Without(floats).Union(ir.SlotsOf(convention.FloatArguments[:(size+3)/4]...))
+		case isOneFloat && convention.Word == ir.I32:
+			live = live.Without(ir.SlotsOf(convention.FloatArguments[(size+3)/4:]...))
 		}
 	}
 	return live
