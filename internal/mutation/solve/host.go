@@ -13,15 +13,13 @@ import (
 // The limits at an effort of 1, in the lab's units of work. One is roughly a nanosecond.
 const (
 	// workPerMutant is what the search has in all. What one mutant does not need goes to the others.
-	workPerMutant = 110e6
+	workPerMutant = 140e6
 	leastMutants  = 100
 	// mostPerMutant bounds the share of one.
-	mostPerMutant = 2000e6
-	// trialsInHunt ends the first one sooner where a script costs little.
-	trialsInHunt = 1200
+	mostPerMutant = 450e6
 
 	workOfAssertion = 10e6
-	workOfShrinking = 40e6
+	workOfShrinking = 50e6
 	workOfSharing   = 20e6
 
 	// A round of exploring is so many jobs, whatever the number of cores.
@@ -67,6 +65,30 @@ func (h *host) share(percent uint64, mutants int) uint64 {
 
 func (h *host) spend(work uint64) { h.left -= min(work, h.left) }
 
+// cutLosses gives up much of the work that is left if a pass has killed few of the mutants that it hunted.
+func (h *host) cutLosses(hunted int, fruitful uint64) {
+	const least = 20 // percent
+	open := len(h.open())
+	h.left = min(h.left, h.scaled(mostPerMutant)*uint64(open))
+	if yield := uint64(100 * (hunted - open) / max(hunted, 1)); yield < fruitful {
+		h.left = h.left / 100 * max(100*yield*yield/(fruitful*fruitful), least)
+	}
+}
+
+var passes = []struct {
+	// exploring and hunting are percentages of the work that is left, and fruitful of the mutants that are hunted.
+	exploring, hunting, fruitful uint64
+	// trials ends a hunt sooner where a script costs little.
+	trials int
+	// pokes lets a test write to the fields of the code's own objects, and asks brings in the solver.
+	pokes, asks bool
+}{
+	{exploring: 20, hunting: 10, trials: 1200},
+	{exploring: 20, hunting: 25, trials: 4000, fruitful: 35},
+	{exploring: 20, hunting: 50, trials: 10_000, fruitful: 15, pokes: true, asks: true},
+	{exploring: 15, hunting: 100, trials: 20_000, pokes: true},
+}
+
 // search alternates between exploring for all the open mutants and hunting each. earlier are scripts of other hosts.
 func (h *host) search(earlier []script.Script) error {
 	h.corpus = search.NewCorpus(h.Subject)
@@ -82,10 +104,6 @@ func (h *host) search(earlier []script.Script) error {
 			seeds = append(seeds, h.corpus.Learn(recording.Script)...)
 		}
 	}
-	passes := []struct {
-		exploring, hunting uint64
-		pokes              bool
-	}{{30, 20, false}, {35, 45, false}, {35, 100, true}}
 	for pass, plan := range passes {
 		h.corpus.Pokes = plan.pokes
 		sifted := h.corpus.Size()
@@ -96,9 +114,11 @@ func (h *host) search(earlier []script.Script) error {
 			return err
 		}
 		var err error
+		hunted := len(h.open())
 		if seeds, err = h.hunt(pass, sifted, plan.hunting); err != nil {
 			return err
 		}
+		h.cutLosses(hunted, plan.fruitful)
 		if err := h.prove(fmt.Sprintf("proofs %d in program %d", pass, h.number), h.cases, pass == 0); err != nil || len(h.open()) == 0 {
 			return err
 		}
@@ -224,12 +244,12 @@ func (h *host) hunt(pass, sifted int, percent uint64) (best []script.Script, err
 				hunt.Follow(lead)
 			}
 		}
-		trials := trialsInHunt * h.Effort << (2 * pass)
+		trials := passes[pass].trials * h.Effort
 		hunt.Chase(work/8, trials/4)
 		for range pass + 1 {
 			hunt.Narrow(work / 6)
 		}
-		if pass == 2 {
+		if passes[pass].asks {
 			hunt.Ask()
 		}
 		hunt.Chase(work-min(w.Work(), work*2/3), trials)

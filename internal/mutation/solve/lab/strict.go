@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"debug/elf"
 	"regexp"
 
 	"goldrun/internal/engine/memory"
@@ -17,25 +16,24 @@ func (s *Subject) NewStrictBench() (*Bench, error) {
 		return nil, err
 	}
 	b.watch(s.objects, b.isWithinBlock)
-	for _, mapping := range s.mappings {
-		for _, segment := range mapping.Object.Segments {
-			if segment.Type == elf.PT_LOAD && s.isOwnObject(mapping) {
-				// An index may lead out of the segment too.
-				first := (segment.Addr + mapping.Bias) &^ (memory.PageSize - 1)
-				b.watch(span{first, segment.Addr + mapping.Bias + segment.MemSize - first | (memory.PageSize - 1)}, b.isWithinVariable)
-			}
-		}
+	for _, mapped := range s.mapped { // an index may lead anywhere
+		b.watch(mapped, b.isWithinVariable)
 	}
 	return b, nil
 }
 
-func (s *Subject) isOwnObject(mapping machine.Mapping) bool {
-	for _, f := range s.own {
-		if f.Object == mapping.Object {
-			return true
+// mappedSpans returns all the memory that a program has.
+func mappedSpans(mem *memory.Memory) (spans []span) {
+	for page, left := ir.Address(0), mem.MappedBytes(); page < mem.Space() && left > 0; page += memory.PageSize {
+		if _, mapped := mem.PermAt(page); !mapped {
+			continue
 		}
+		if left -= memory.PageSize; len(spans) == 0 || spans[len(spans)-1].end() != page {
+			spans = append(spans, span{start: page})
+		}
+		spans[len(spans)-1].size += memory.PageSize
 	}
-	return false
+	return spans
 }
 
 func (s *Subject) isInImage(address ir.Address) bool {
@@ -94,8 +92,9 @@ func (b *Bench) isWithinVariable(address, size ir.Address, _ memory.Perm) bool {
 		return true
 	}
 	object, linked, found := machine.Locate(b.mappings, address)
-	if !found {
-		return false
+	if !found { // on Linux that may be errno, or a block from before main
+		_, _, isNearImage := machine.Locate(b.mappings, address&^(memory.PageSize-1))
+		return !b.BareMetal() && !isNearImage
 	}
 	if f := object.FunctionAt(linked); f != nil {
 		return f == b.functionAt(pc) || !f.KeepsOwnLiterals()

@@ -45,7 +45,9 @@ type Subject struct {
 	Program
 
 	arena
-	start      *State
+	start *State
+	// mapped is the memory apart from the arena.
+	mapped     []span
 	mappings   []machine.Mapping
 	own        []placed
 	passing    map[*script.Function]*passing
@@ -95,6 +97,7 @@ func NewSubject(ctx context.Context, p Program) (*Subject, error) {
 		}
 		s.mappings = append(s.mappings, mapping)
 	}
+	s.mapped = mappedSpans(m.Engine().Memory)
 	if err := s.arena.lay(m.Engine(), s.BareMetal()); err != nil {
 		return nil, err
 	}

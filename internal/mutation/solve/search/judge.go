@@ -34,10 +34,13 @@ const mostCandidates = 24
 // compare runs a script both ways in step. It looks only at the checks that are wanted, if that is set.
 func (w *Worker) compare(s script.Script, wanted func(*script.Check) bool) difference {
 	original, mutant := w.gauge.Bench, w.mutated
-	original.Reset(0)
-	mutant.Reset(0)
-	early := difference{again: -1}
-	for i, step := range s {
+	early, work := difference{again: -1}, w.Work()
+	for i := w.resumeComparison(s); i < len(s); i++ {
+		step := s[i]
+		if early.again < 0 && wanted == nil && w.Work()-work > 4*cheap {
+			w.compared.Script, work = s[:i], w.Work()
+			w.compared.keep(checkpoint{steps: i, original: original.Save(), mutant: mutant.Save()})
+		}
 		if original.Step(step) != lab.Returned {
 			break
 		}
@@ -61,6 +64,19 @@ func (w *Worker) compare(s script.Script, wanted func(*script.Check) bool) diffe
 		}
 	}
 	return early
+}
+
+// resumeComparison puts both benches after the steps that a script shares with the last one, and counts those.
+func (w *Worker) resumeComparison(s script.Script) int {
+	shared := 0
+	for shared < min(len(s)-1, len(w.compared.Script)) && s[shared] == w.compared.Script[shared] {
+		shared++
+	}
+	w.compared.checkpoints = w.compared.checkpointsUpTo(shared)
+	from := w.compared.checkpointUpTo(shared)
+	w.resumeOriginal(from)
+	w.resumeMutant(from)
+	return from.steps
 }
 
 // failing returns checks of the original that fail on the mutant: the first few, and some of the rest.

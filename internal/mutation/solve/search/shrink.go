@@ -34,6 +34,7 @@ func (w *Worker) Shrink(s script.Script, work uint64) script.Script {
 	for _, keeps := range []func(script.Script) script.Script{exposes, w.Proves} {
 		k := &shrinker{Worker: w, script: s, limit: w.Work() + work, keeps: keeps}
 		k.joinRuns()
+		k.blankOutputs()
 		for range 2 {
 			k.dropSteps()
 			k.eachStep(k.lessenCalls)
@@ -73,6 +74,25 @@ func (k *shrinker) joinRuns() {
 	}
 	if len(joined) < len(k.script) {
 		k.adopt(joined)
+	}
+}
+
+// blankOutputs tries all the records that the calls may write to at once, as one of zeros each.
+func (k *shrinker) blankOutputs() {
+	var blanked script.Script
+	for _, step := range k.script {
+		step = step.Clone()
+		for _, slot := range k.Slots(step) {
+			if slot.Object != nil && slot.Target.IsRecord() && !slot.Target.Const && !slot.ByValue && slot.Object.Pointers == nil {
+				slot.Object.Data = make([]byte, slot.Target.Size)
+			}
+		}
+		if blanked = append(blanked, step); step.Set == nil {
+			conform(k.Function(step.Call), step)
+		}
+	}
+	if !reflect.DeepEqual(blanked, k.script) {
+		k.adopt(blanked)
 	}
 }
 

@@ -92,6 +92,10 @@ func (v *varier) change(steps script.Script) script.Script {
 		return slices.Concat(steps.CutAt(index, v.count(step.Again)), tail)
 	case choice < 45 && v.KeepsState() && len(v.prefix) > 0 && v.prefix[len(v.prefix)-1].Set == nil: // the prefix goes on for longer
 		return slices.Concat(v.prefix[len(v.prefix)-1:].CutAt(0, v.count(0)), steps)
+	case choice < 48 && v.KeepsState() && len(v.prefix) > 0:
+		all := slices.Concat(v.prefix, steps)
+		round := all[max(len(all)-2-v.below(1+v.below(3)), 0):]
+		return slices.Concat(steps, slices.Repeat(round, 1+v.below(1+v.below(6))))
 	}
 	return slices.Concat(v.withChangedStep(head, step.Clone()), tail)
 }

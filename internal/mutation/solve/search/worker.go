@@ -27,6 +27,8 @@ type Worker struct {
 	mutant          int
 	// strictHas is what strict has injected.
 	strictHas int
+	// compared is the start of the last script that was judged, in which nothing showed.
+	compared Entry
 
 	ctx    context.Context
 	random *rand.Rand
@@ -64,7 +66,7 @@ func (w *Worker) Begin(ctx context.Context, seed uint64) {
 	w.ctx, w.random = ctx, rand.New(rand.NewPCG(seed, 0))
 	w.gauge.SetBest(nil)
 	w.gauge.Work, w.mutated.Work, w.strict.Work, w.ownWork, w.longRuns = 0, 0, 0, 0, 0
-	w.strictHas = unknown
+	w.strictHas, w.compared = unknown, Entry{}
 	w.setPatience(lab.LongestCall)
 }
 
@@ -78,7 +80,7 @@ func (w *Worker) Bench() *lab.Bench { return w.gauge.Bench }
 
 // Take makes a mutant the one in hand.
 func (w *Worker) Take(mutant int) {
-	w.mutant = mutant
+	w.mutant, w.compared = mutant, Entry{}
 	w.mutated.Inject(mutant)
 	w.gauge.Passed(mutant)
 }
