@@ -29,7 +29,7 @@ type Config struct {
 	Limits  Limits
 
 	// UARTs are addresses of registers whose writes are output, on bare metal.
-	UARTs []uint32
+	UARTs []ir.Address
 	// Stubs are registers that read as a value and ignore writes, on bare metal.
 	Stubs []Stub
 	// Regions are memory beyond what is inferred, on bare metal.
@@ -55,7 +55,10 @@ func (c *Config) Input() []byte {
 }
 
 // Stub is a register with a fixed value.
-type Stub struct{ Address, Value uint32 }
+type Stub struct {
+	Address ir.Address
+	Value   uint32
+}
 
 // Region is a range of RAM.
 type Region struct{ Address, Size ir.Address }

@@ -24,7 +24,7 @@ func (o *File) IsConstant(addr ir.Address) bool {
 // ConstantAt is Number for what IsConstant, as the loader leaves it. It fails for a pointer into another object.
 func (o *File) ConstantAt(addr ir.Address, size int) (uint64, bool) {
 	pointer := addr &^ (o.PointerSize() - 1)
-	if _, isImport := o.Imports()[uint32(pointer)]; isImport {
+	if _, isImport := o.Imports()[pointer]; isImport {
 		return 0, false
 	}
 	if !o.IsRelocated(pointer) {

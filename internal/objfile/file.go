@@ -56,7 +56,7 @@ type File struct {
 	// Derived from the above by resetCaches.
 	symbols     func() *symbolTable
 	debug       func() *debugInfo
-	imports     func() map[uint32]string           // by slot
+	imports     func() map[ir.Address]string       // by slot
 	variables   func() map[ir.Address]*dwarf.Entry // by address
 	relocations func() map[ir.Address]relocation
 	unwinding   func() map[ir.Address]ir.Address

@@ -22,7 +22,7 @@ var relocationKinds = map[elf.Machine]struct{ global, chosen uint32 }{
 }
 
 // Imports names the slots that hold the addresses of functions in other files.
-func (o *File) Imports() map[uint32]string { return o.imports() }
+func (o *File) Imports() map[ir.Address]string { return o.imports() }
 
 // IsRelocated reports whether the loader fills in the pointer at addr.
 func (o *File) IsRelocated(addr ir.Address) bool { return o.relocations()[addr].kind != 0 }
@@ -49,12 +49,12 @@ func (o *File) dynamicSymbol(r relocation) ir.Address {
 }
 
 // readImports names the slots that the dynamic loader fills with the addresses of functions.
-func (o *File) readImports() map[uint32]string {
-	imports, names := map[uint32]string{}, o.dynamicValue(elf.DT_STRTAB)
+func (o *File) readImports() map[ir.Address]string {
+	imports, names := map[ir.Address]string{}, o.dynamicValue(elf.DT_STRTAB)
 	hasAddends := elf.DynTag(o.dynamicValue(elf.DT_PLTREL)) == elf.DT_RELA
 	for slot, r := range o.relocationsIn(o.dynamicTable(elf.DT_JMPREL, elf.DT_PLTRELSZ), hasAddends) {
 		if name, ok := o.Word(o.dynamicSymbol(r)); ok {
-			imports[uint32(slot)] = o.Text(names + ir.Address(name))
+			imports[slot] = o.Text(names + ir.Address(name))
 		}
 	}
 	// Where a function such as memcpy is chosen at start-up, its slot holds the chooser, which has its name.
@@ -65,7 +65,7 @@ func (o *File) readImports() map[uint32]string {
 		for slot, r := range o.relocationsIn(sectionData(section), section.Type == elf.SHT_RELA) {
 			if r.kind != 0 && r.kind == relocationKinds[o.file.Machine].chosen {
 				symbol, _ := o.SymbolAt(r.addend &^ 1)
-				imports[uint32(slot)] = symbol.Name
+				imports[slot] = symbol.Name
 			}
 		}
 	}

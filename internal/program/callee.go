@@ -117,7 +117,7 @@ func (o *Object) importAt(addr ir.Address) string {
 			continue
 		}
 		if slot, fixed := o.Fixed(terms, terms.Node(target).Args[0]); fixed {
-			return imports[slot]
+			return imports[ir.Address(slot)]
 		}
 	}
 	return ""

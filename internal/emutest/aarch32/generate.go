@@ -94,8 +94,7 @@ func (a *Arch) newSnippet(code []byte, pc uint32) *snippet {
 	return p
 }
 
-// deserves returns how many cases get the snippet. Several share the cost of translating, which is
-// high in every emulator, and the more corners an instruction has the more they are.
+// deserves returns how many cases get the snippet: see guest.Snippet.
 func (p *snippet) deserves() int {
 	switch in := &p.list[0]; {
 	case len(p.list) > 1:
@@ -118,9 +117,7 @@ type drawing struct {
 func (g *generator) Batch(index uint64) []emutest.Case {
 	d := &drawing{generator: g, Dice: guest.NewDice(g.plan, index)}
 	d.drawBackground()
-	seed := d.Uint32() | 1
-	cases := make([]emutest.Case, 0, emutest.BatchSize)
-	for turn := uint64(0); len(cases) < emutest.BatchSize; turn++ {
+	return d.FillBatch(func(turn uint64) guest.Snippet {
 		var p *snippet
 		if turn < rowsInTurn && g.given == nil && g.plan.Strategy != emutest.Random {
 			p = d.nextInTurn(index*rowsInTurn + turn)
@@ -128,15 +125,10 @@ func (g *generator) Batch(index uint64) []emutest.Case {
 			p = d.snippet()
 		}
 		if p == nil || d.screen(p.code, p.pc) != nil {
-			continue
+			return guest.Snippet{}
 		}
-		for i := range min(p.deserves(), emutest.BatchSize-len(cases)) {
-			c := emutest.Case{Code: p.code, Seed: seed, Expendable: i > 0}
-			d.drawData(&c, p)
-			cases = append(cases, c)
-		}
-	}
-	return cases
+		return guest.Snippet{Code: p.code, Cases: p.deserves(), DrawData: func(c *emutest.Case) { d.drawData(c, p) }}
+	})
 }
 
 // snippet draws code, or gives up with nil.

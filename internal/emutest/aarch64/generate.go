@@ -72,8 +72,7 @@ type snippet struct {
 	loops   bool
 }
 
-// deserves returns how many cases get the snippet. Several share the cost of translating, which is
-// high in every emulator, and the more corners an instruction has the more they are.
+// deserves returns how many cases get the snippet: see guest.Snippet.
 func (p snippet) deserves() int {
 	in := &p.list[0]
 	hasData := slices.ContainsFunc(in.Operands(), func(o arm64.Operand) bool { return o.Kind < arm64.Immediate || o.Kind == arm64.Condition })
@@ -100,21 +99,18 @@ const rowsInTurn = 10
 
 func (g *generator) Batch(index uint64) []emutest.Case {
 	d := &drawing{g, guest.NewDice(g.plan, index)}
-	background, seed := d.background(), d.Uint32()|1
-	cases, states := make([]emutest.Case, 0, emutest.BatchSize), slices.Repeat(background, emutest.BatchSize)
-	for turn := uint64(0); len(cases) < emutest.BatchSize; turn++ {
+	states := slices.Repeat(d.background(), emutest.BatchSize)
+	return d.FillBatch(func(turn uint64) guest.Snippet {
 		p := d.snippet(index*rowsInTurn+turn, turn < rowsInTurn)
 		code := codeOf(p.list)
 		if len(code) == 0 || screen(code, start) != nil {
-			continue
+			return guest.Snippet{}
 		}
-		for i := range min(p.deserves(), emutest.BatchSize-len(cases)) {
-			c := emutest.Case{Code: code, State: states[len(cases)*stateSize:][:stateSize:stateSize], Seed: seed, Expendable: i > 0}
-			d.drawData(&c, p)
-			cases = append(cases, c)
-		}
-	}
-	return cases
+		return guest.Snippet{Code: code, Cases: p.deserves(), DrawData: func(c *emutest.Case) {
+			c.State, states = states[:stateSize:stateSize], states[stateSize:]
+			d.drawData(c, p)
+		}}
+	})
 }
 
 // snippet draws code, which may be none.

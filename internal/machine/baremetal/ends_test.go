@@ -21,7 +21,7 @@ type scene struct {
 }
 
 func stub(address ir.Address, value uint32) machine.Config {
-	return machine.Config{Stubs: []machine.Stub{{Address: uint32(address), Value: value}}}
+	return machine.Config{Stubs: []machine.Stub{{Address: address, Value: value}}}
 }
 
 func region(address, size ir.Address) machine.Config {

@@ -49,10 +49,10 @@ func (m *Machine) addRegisters() {
 		return registers[address]
 	}
 	for _, stub := range m.config.Stubs {
-		at(ir.Address(stub.Address)).value, at(ir.Address(stub.Address)).stubbed = stub.Value, true
+		at(stub.Address).value, at(stub.Address).stubbed = stub.Value, true
 	}
 	for _, address := range m.config.UARTs {
-		at(ir.Address(address)).prints = true
+		at(address).prints = true
 	}
 	// Where registers are narrower than a word, each hides the rest of the one below it.
 	for _, address := range slices.Sorted(maps.Keys(registers)) {

@@ -11,6 +11,7 @@ import (
 
 	"goldrun/internal/engine"
 	"goldrun/internal/fixture"
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 )
 
@@ -104,7 +105,7 @@ func TestNewlibWithoutStartUpCode(t *testing.T) {
 	}
 }
 
-var mps2UART = machine.Config{UARTs: []uint32{0x40004000}, Stubs: []machine.Stub{{Address: 0x40004004}, {Address: 0x40004008}}}
+var mps2UART = machine.Config{UARTs: []ir.Address{0x40004000}, Stubs: []machine.Stub{{Address: 0x40004004}, {Address: 0x40004008}}}
 
 func TestUARTImageAgreesWithQEMU(t *testing.T) {
 	for _, b := range []board{cortexM3, cortexM4F, cortexM7} {

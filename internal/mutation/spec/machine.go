@@ -145,7 +145,7 @@ func (m *Machine) setPeripherals(config *machine.Config) error {
 		if err != nil {
 			return fmt.Errorf("--uart %q is not an address; write it like 0x40004000", text)
 		}
-		config.UARTs = append(config.UARTs, address)
+		config.UARTs = append(config.UARTs, ir.Address(address))
 	}
 	for _, text := range m.Stubs {
 		left, right, _ := strings.Cut(text, "=")
@@ -154,7 +154,7 @@ func (m *Machine) setPeripherals(config *machine.Config) error {
 		if addressErr != nil || valueErr != nil {
 			return fmt.Errorf("--mmio %q is not ADDRESS=VALUE with two 32-bit numbers; write it like 0x4000c018=0x90", text)
 		}
-		config.Stubs = append(config.Stubs, machine.Stub{Address: address, Value: value})
+		config.Stubs = append(config.Stubs, machine.Stub{Address: ir.Address(address), Value: value})
 	}
 	for _, text := range m.Regions {
 		region, ok := parseRegion(text)

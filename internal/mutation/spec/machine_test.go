@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"goldrun/internal/ir"
 	"goldrun/internal/machine"
 )
 
@@ -17,7 +18,7 @@ func TestPeripheralsAsPeopleWriteThem(t *testing.T) {
 	if err := typed.setPeripherals(&config); err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(slices.Compact(config.UARTs), []uint32{0x40004000}) ||
+	if !slices.Equal(slices.Compact(config.UARTs), []ir.Address{0x40004000}) ||
 		!slices.Equal(slices.Compact(config.Stubs), []machine.Stub{{Address: 0x4000c018, Value: 0x90}}) ||
 		!slices.Equal(slices.Compact(config.Regions), []machine.Region{{Address: 0x60000000, Size: 8 << 20}}) {
 		t.Errorf("%+v", config)

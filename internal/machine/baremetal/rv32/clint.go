@@ -92,7 +92,7 @@ func (c clint) read(address ir.Address) uint32 {
 	return 0
 }
 
-func (c clint) write(address, value uint32) {
+func (c clint) write(address ir.Address, value uint32) {
 	switch high := address&4 != 0; {
 	case address == regMSIP:
 		c.msip = value&1 != 0

@@ -61,7 +61,7 @@ func (p *plic) read(address ir.Address) uint32 {
 	return 0
 }
 
-func (p *plic) write(address, value uint32) {
+func (p *plic) write(address ir.Address, value uint32) {
 	p.inUse = true
 	switch {
 	case address > plicBase && address-plicBase < 4*plicSources:

@@ -169,7 +169,7 @@ func withHalf(register uint64, high bool, value uint32) uint64 {
 // wordRegisters is a device whose registers are all words.
 type wordRegisters interface {
 	read(address ir.Address) uint32
-	write(address, value uint32)
+	write(address ir.Address, value uint32)
 }
 
 // wordBus makes a memory.Device of one. Narrower accesses fault.
@@ -189,7 +189,7 @@ func (b wordBus) Store(address, size ir.Address, value uint32) bool {
 	if size != 4 || address%4 != 0 {
 		return false
 	}
-	b.registers.write(uint32(address), value)
+	b.registers.write(address, value)
 	b.engine.Yield() // an interrupt may have become due
 	return true
 }
