@@ -7,6 +7,9 @@ import (
 	"runtime/metrics"
 )
 
+// usualHeap is more than most campaigns need.
+const usualHeap = 128 << 20
+
 // paceCollector sets, after each collection, how far the heap may grow before the next. Go lets it
 // double, which is too little for a short campaign and too much for a large one. GOGC overrides this.
 func paceCollector() {

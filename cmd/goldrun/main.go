@@ -5,9 +5,11 @@ import (
 	"os"
 
 	"goldrun/internal/cli"
+	"goldrun/internal/engine/native"
 )
 
 func main() {
+	native.PrepareHeap(usualHeap)
 	paceCollector()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -12,6 +12,8 @@
 package memory
 
 import (
+	"slices"
+
 	"goldrun/internal/engine/native"
 	"goldrun/internal/ir"
 )
@@ -58,6 +60,7 @@ const (
 	hasDevice              //
 	openToRead             // see protection
 	openToWrite            //
+	anticipated            // the host has been told that it and those after it will be used
 
 	mapping = mapped | attribute(Read|Write|Execute) // what a snapshot keeps
 )
@@ -246,11 +249,26 @@ func (m *Memory) update(page pageNumber, set, unset attribute) {
 	}
 	changed := m.directWays(page) ^ direct
 	m.attributes[page] = attributes ^ attribute(changed)<<directShift
+	if page%densePages == densePages-1 && attributes&occupied != 0 {
+		m.anticipate(page + 1)
+	}
 	if changed&DirectRead != 0 {
 		m.updateLimits(m.readLimits, page, DirectRead)
 	}
 	if changed != 0 {
 		m.updateLimits(m.writeLimits, page, DirectRead|DirectWrite)
+	}
+}
+
+// densePages is as many as a huge page of the host holds.
+const densePages = 512
+
+// anticipate takes a guest that has filled the pages just below one to be going on upwards.
+func (m *Memory) anticipate(next pageNumber) {
+	isEmpty := func(a attribute) bool { return a&occupied == 0 }
+	if m.attributes[next]&anticipated == 0 && !slices.ContainsFunc(m.attributes[next-densePages:next], isEmpty) {
+		m.attributes[next] |= anticipated
+		m.arena.ExpectDense(next<<PageBits, 2*densePages*PageSize)
 	}
 }
 

@@ -93,6 +93,12 @@ func NewArena(word ir.Type) (*Arena, error) {
 // Commit makes a range of the Window usable, for good.
 func (a *Arena) Commit(address, size ir.Address) { a.use(int(address)-startOffset, int(size)) }
 
+// ExpectDense says that all of a range of the Window is likely to be used, so that huge pages would pay.
+func (a *Arena) ExpectDense(address, size ir.Address) {
+	rest := a.Window[address:]
+	preferHugePages(rest[:min(int(size), len(rest))])
+}
+
 // CommitFloors makes the two tables of floors usable.
 func (a *Arena) CommitFloors() { a.commitLimits(FloorsDistance) }
 

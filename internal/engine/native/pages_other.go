@@ -1,5 +1,9 @@
-//go:build unix && !linux
+//go:build !linux
 
 package native
 
-func keepPagesSmall([]byte) {}
+func keepPagesSmall([]byte)  {}
+func preferHugePages([]byte) {}
+
+// PrepareHeap does nothing: only Linux takes advice on huge pages.
+func PrepareHeap(int) {}
