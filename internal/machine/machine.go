@@ -115,6 +115,13 @@ type Patch struct {
 // the instruction that made the output is finished.
 type Sink func(Output) bool
 
+// Expecter is a Machine with a short way for standard output that holds no surprise.
+type Expecter interface {
+	// Expect holds until the next SetSink. The machine may then offer text to accepts, which must not look at the
+	// machine. What that accepts does not reach the sink.
+	Expect(accepts func(text []byte) bool)
+}
+
 // Output is bytes that leave the guest.
 type Output struct {
 	Stream Stream
@@ -222,6 +229,8 @@ const (
 	SlotInMain
 	// FirstMutantSlot starts those in which a mutant keeps count.
 	FirstMutantSlot
+	// FirstMarkerSlot starts a copy of the CPU's, for a machine that waits for them to come round.
+	FirstMarkerSlot = FirstMutantSlot + 1<<11
 	// FirstCampaignSlot starts those of whoever drives the machine.
-	FirstCampaignSlot = FirstMutantSlot + 1<<11
+	FirstCampaignSlot = FirstMarkerSlot + ir.CPUSlots
 )

@@ -73,7 +73,7 @@ func (m *Machine) tally() tally {
 }
 
 // countingSlots are those in which a mutant or a check may count laps. Coverage needs only one of them.
-type countingSlots [machine.FirstCampaignSlot - ir.CPUSlots]uint32
+type countingSlots [machine.FirstMarkerSlot - ir.CPUSlots]uint32
 
 func (m *Machine) countingSlots() *countingSlots {
 	return (*countingSlots)(m.engine.CPU.State[ir.CPUSlots:])

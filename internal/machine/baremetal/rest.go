@@ -70,6 +70,10 @@ type round struct {
 	end       machine.Stop
 }
 
+func (r *round) endsAt(address ir.Address) bool {
+	return r != nil && slices.Contains(r.addresses, address)
+}
+
 // marker is the state at one moment, to be compared whenever the CPU is back at the same place.
 type marker struct {
 	registers    engine.Registers
@@ -82,17 +86,6 @@ type marker struct {
 }
 
 func (p *marker) address() ir.Address { return ir.State(p.registers[:]).Location().PC() }
-
-// lapHook breaks where a marker was set, if the core registers are as they were, and where a round is complete.
-type lapHook struct {
-	hook        engine.Hook
-	placed      *marker
-	placedRound *round
-}
-
-func (r *round) endsAt(address ir.Address) bool {
-	return r != nil && slices.Contains(r.addresses, address)
-}
 
 func (m *Machine) watchForLoops() {
 	m.nextMarker = firstMarker
@@ -113,36 +106,9 @@ func (m *Machine) watchForLoops() {
 			t.If(terms.Emit(t.Builder, terms.Jumped), func() { t.Break(ir.None) })
 		}
 	}}
-	m.lap.hook = engine.Hook{Order: machine.OrderMachine + 1, Incidental: true, BeforeInstruction: func(t *engine.Translation, in *engine.Instruction) {
-		if m.lap.placedRound.endsAt(in.Address) {
-			t.Break(ir.None)
-		} else if p := m.lap.placed; p != nil && in.Address == p.address() {
-			t.If(t.Registers().EmitSame(t.Builder, p.registers[:]), func() { t.Break(ir.None) })
-		}
-	}}
+	m.lap.hook = engine.Hook{Order: machine.OrderMachine + 1, Incidental: true, BeforeInstruction: m.lap.emit}
 	m.engine.AddHook(&m.spinHook)
 	m.engine.AddHook(&m.lap.hook)
-}
-
-// placeLapHook makes translated code follow the current marker and round.
-func (m *Machine) placeLapHook() {
-	if m.lap.placedRound != m.round {
-		for _, r := range [...]*round{m.lap.placedRound, m.round} {
-			for i := 0; r != nil && i < len(r.addresses); i++ {
-				m.engine.Invalidate(r.addresses[i], 1)
-			}
-		}
-		m.lap.placedRound = m.round
-	}
-	if m.lap.placed == m.current {
-		return
-	}
-	for _, p := range [...]*marker{m.lap.placed, m.current} {
-		if p != nil {
-			m.engine.Invalidate(p.address(), 1)
-		}
-	}
-	m.lap.placed = m.current
 }
 
 // Disturb says that something outside the machine has had a say in the run, and whether its own

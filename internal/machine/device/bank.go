@@ -225,7 +225,9 @@ func (b *Bank) Load(address, size ir.Address) (uint32, bool) {
 	if b.Observer != nil {
 		b.Observer.Read(uint32(r.address), lanes, value)
 	}
-	b.keep(r, b.kept(r)&^(pulsing&lanes))
+	if ended := pulsing & lanes; ended != 0 {
+		b.keep(r, b.kept(r)&^ended)
+	}
 	return value >> (8 * (address - r.address)), true
 }
 

@@ -98,7 +98,7 @@ func (a *attempt) provenPeriods(period uint64) uint64 {
 	guess, ok := a.changesSince(start)
 	for guesses := 0; ok && guesses < mostGuesses; guesses++ {
 		start = m.Snapshot()
-		counts := slices.Clone(e.CPU.State[ir.CPUSlots:machine.FirstCampaignSlot])
+		counts := slices.Clone(e.CPU.State[ir.CPUSlots:machine.FirstMarkerSlot])
 		laps := horizon((a.Budget-e.Count())/period + 1)
 		followed := a.follow(guess, laps, period)
 		if followed == nil || !slices.Equal(counts, e.CPU.State[ir.CPUSlots:][:len(counts)]) {

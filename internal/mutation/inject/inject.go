@@ -60,7 +60,7 @@ func (in *Injector) InjectSwitched(edits []mutation.Edit, when ir.Slot) {
 // slot says whether it does so now. No snapshot holds them, so such a mutant must start before its
 // instruction first runs, and skip nothing.
 func countdownOf(edit int) ir.Slot {
-	return machine.FirstMutantSlot + 2*ir.Slot(edit)%(machine.FirstCampaignSlot-machine.FirstMutantSlot)
+	return machine.FirstMutantSlot + 2*ir.Slot(edit)%(machine.FirstMarkerSlot-machine.FirstMutantSlot)
 }
 
 // Dormant reports whether every edit is transient and has yet to strike.
