@@ -115,6 +115,9 @@ func (m *Memory) LoadDirect(address, size ir.Address) uint64 {
 	}
 }
 
+// ViewDirect returns up to a page of live bytes where Direct allows a read. They must not be changed.
+func (m *Memory) ViewDirect(address, size ir.Address) []byte { return m.window[address:][:size] }
+
 // StoreDirect writes 1, 2, 4 or 8 bytes where Direct allows it.
 func (m *Memory) StoreDirect(address, size ir.Address, value uint64) {
 	switch at := m.window[address:]; size {

@@ -20,7 +20,7 @@ var aarch64Guest = &guest{
 	// Unwinders know a signal frame by these two: mov x8, #139 (rt_sigreturn), and svc 0.
 	signalReturnCode: []uint32{0xd2801168, 0xd4000001},
 	minSignalStack:   5120,
-	threadPointer:    arm64.SlotThread, exclusiveClaim: arm64.SlotExclusive,
+	threadPointer:    arm64.SlotThread, exclusiveClaim: arm64.SlotExclusive, callNumber: arm64.RegSlot(8),
 	triples: []string{"aarch64-linux-gnu"}, compilerPrefix: "aarch64",
 	loader: func(*program.Object) string { return "/lib/ld-linux-aarch64.so.1" },
 }

@@ -26,6 +26,8 @@ type guest struct {
 	minSignalStack   long
 	// threadPointer holds a thread's own pointer, and exclusiveClaim its claim on memory, which a switch of threads ends.
 	threadPointer, exclusiveClaim ir.Slot
+	// callNumber holds the number of a system call.
+	callNumber ir.Slot
 	// triples name the cross toolchains, whose compilers' names all start with compilerPrefix.
 	triples        []string
 	compilerPrefix string

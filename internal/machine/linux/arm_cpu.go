@@ -21,7 +21,7 @@ var armGuest = &guest{
 	// This calls sigreturn, and from its third word on rt_sigreturn.
 	signalReturnCode: []uint32{codeSetCall | 119, codeCall, codeSetCall | 173, codeCall},
 	minSignalStack:   2048,
-	threadPointer:    lift.SlotThreadReadOnly, exclusiveClaim: lift.SlotExclusive,
+	threadPointer:    lift.SlotThreadReadOnly, exclusiveClaim: lift.SlotExclusive, callNumber: lift.RegSlot(7),
 	triples: []string{"arm-linux-gnueabihf", "arm-linux-gnueabi"}, compilerPrefix: "arm",
 	loader: func(object *program.Object) string {
 		if object.Arch.Convention().HardFloat {

@@ -109,7 +109,7 @@ func (m *Machine) hookStopSymbols() error {
 func (m *Machine) Engine() *engine.Engine { return m.engine }
 
 // SetSink implements machine.Machine.
-func (m *Machine) SetSink(sink machine.Sink) { m.output.sink = sink }
+func (m *Machine) SetSink(sink machine.Sink) { m.output.sink, m.express.accepts = sink, nil }
 
 // WrittenFiles implements machine.Machine.
 func (m *Machine) WrittenFiles() map[string][]byte { return m.fs.Written() }

@@ -17,6 +17,7 @@ type Machine struct {
 	fs         *files.FS
 	calls      []handler // by number; nil for one that goldrun lacks
 	console    console
+	express    express
 	stopHook   *engine.Hook
 	onMappings func()
 

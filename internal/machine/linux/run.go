@@ -20,7 +20,9 @@ func (m *Machine) Run(limit uint64) machine.Stop {
 		case m.engine.Count() >= limit:
 			return machine.Stop{Kind: machine.Limit}
 		}
-		event := m.engine.Count() + m.clock.until(min(m.timers.nextAlarm(false), m.tasks.sliceEnd.orNever()))
+		due := min(m.timers.nextAlarm(false), m.tasks.sliceEnd.orNever())
+		event := m.engine.Count() + m.clock.until(due)
+		m.express.untimed = due == never
 		exit := m.engine.Run(min(limit, event))
 		for exit.Kind == engine.Trapped && m.writeToConsole(exit.Trap, event) {
 			if exit.Kind = engine.Limit; !m.output.interrupted {

@@ -3,8 +3,6 @@ package linux
 import (
 	"goldrun/internal/ir"
 	"goldrun/internal/isa"
-	"goldrun/internal/machine"
-	"goldrun/internal/machine/immutable"
 )
 
 // arguments are those of a system call.
@@ -105,47 +103,4 @@ func (m *Machine) begin(trap isa.Trap, number uint32) {
 	m.engine.Finish(trap)
 	m.tasks.thread.call = c
 	m.attempt()
-}
-
-// writeToConsole is a short way for the call that tests make most: a lone thread's write to standard
-// output or error. It reports false, having done nothing, if the kernel might have anything else to do.
-// event is the count at which the next timer is due.
-func (m *Machine) writeToConsole(trap isa.Trap, event uint64) bool {
-	e, cpu := m.engine, m.cpu
-	if !m.abi.callsWrite(trap) {
-		return false
-	}
-	address, size := ir.Address(cpu.Argument(1)), long(cpu.Argument(2))
-	effort := m.meter.effort + uint64(size) + callEffort + itemEffort
-	alone := len(m.tasks.threads) == 1 && len(m.tasks.thread.pending)+len(m.tasks.process.pending) == 0 && m.tasks.sliceEnd == 0
-	if !alone || size >= pageSize || e.Count()+1 >= event || m.meter.exceeds(effort) {
-		return false
-	}
-	stream, isConsole := m.consoleAt(uint32(cpu.Argument(0)))
-	if !isConsole || e.Memory.Read(address, m.user.buffer[:size]) != nil {
-		return false
-	}
-	e.Finish(trap)
-	m.meter.effort = effort
-	m.output.emit(machine.Output{Stream: stream, Data: m.user.buffer[:size], Address: address})
-	cpu.SetResult(uint64(size))
-	return true
-}
-
-// console is the latest answer of consoleAt. It holds while both tables, which never change in place, are the same.
-type console struct {
-	descriptors immutable.Map[int32, descriptor]
-	open        immutable.Map[int32, openFile]
-	number      uint32
-	stream      machine.Stream
-	isConsole   bool
-}
-
-func (m *Machine) consoleAt(number uint32) (machine.Stream, bool) {
-	c := &m.console
-	if c.descriptors != m.tasks.process.descriptors || c.open != m.descriptors.open || c.number != number {
-		file, failed := m.descriptors.file(number)
-		*c = console{m.tasks.process.descriptors, m.descriptors.open, number, file.stream, failed == 0 && file.kind == fileOutput && file.writable()}
-	}
-	return c.stream, c.isConsole
 }
