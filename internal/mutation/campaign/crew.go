@@ -62,7 +62,8 @@ func (c *crew) survey(ctx context.Context, work Work) error {
 	})
 }
 
-const warmUpStride = 1 << 20
+// warmUpStride is short, since the survey waits for it and new code is slow.
+const warmUpStride = 1 << 12
 
 // Bug is a panic in a worker, carried to where it can be reported.
 type Bug struct {
@@ -80,9 +81,6 @@ func CatchBug(err *error) {
 		*err = &Bug{cause, debug.Stack()}
 	}
 }
-
-// tripwiresPerPass bounds how much instrumentation one pass over the golden run carries.
-const tripwiresPerPass = 2048
 
 // judge gives each trial its verdict.
 func (c *crew) judge(ctx context.Context, trials []*trial, done func(*trial) error) error {
@@ -106,11 +104,7 @@ func (c *crew) sift(ctx context.Context, trials []*trial, done func(*trial) erro
 	}
 	rest := slices.DeleteFunc(slices.Clone(trials), (*trial).settled)
 	wired := slices.DeleteFunc(slices.Clone(rest), func(t *trial) bool { return t.advised && t.verdict.Status != "" })
-	passes := min(len(wired), len(c.workers)*(1+len(wired)/(len(c.workers)*tripwiresPerPass)))
-	err := c.each(ctx, passes, func(w *worker, i int) error {
-		return w.narrow(ctx, wired[i*len(wired)/passes:(i+1)*len(wired)/passes])
-	})
-	if err != nil {
+	if err := c.narrow(ctx, wired); err != nil {
 		return err
 	}
 
@@ -137,13 +131,13 @@ func (c *crew) sift(ctx context.Context, trials []*trial, done func(*trial) erro
 	})
 }
 
-// tryBriefly spares the tripwires the mutants that die at once, as most do. In a short golden run that is no gain.
+// tryBriefly may spare a few mutants the pass with the tripwires, as most die at once. Of many, some are sure to need it.
 func (c *crew) tryBriefly(ctx context.Context, trials []*trial, done func(*trial) error) error {
-	// The pass with the tripwires takes as long for one mutant as for many.
-	allowance := max(c.golden.Instructions/uint64(min(8*len(trials)+1, 512)), 100_000)
+	const few = 8
+	allowance := max(c.golden.Instructions/uint64(8*len(trials)+1), 100_000)
 	if c.options.NoPrune {
 		allowance = unlimited
-	} else if c.golden.Instructions <= shortRun {
+	} else if c.golden.Instructions <= shortRun || len(trials) > few {
 		return nil
 	}
 	return c.each(ctx, len(trials), func(w *worker, i int) error {

@@ -61,7 +61,7 @@ func (p *loopProver) proves(stop machine.Stop, judge *referee) bool {
 			p.deadline = e.Count()
 		}
 	case stop.Kind != machine.Limit || e.Count() < p.deadline:
-	case p.snapshot == nil && e.Memory.ChangedBytes() <= mostChangedBytes:
+	case p.snapshot == nil && e.Memory.ChangedBytes() <= affordableBytes(p.patience):
 		p.snapshot, p.referee, p.clockReads, p.testCase = p.machine.Snapshot(), *judge, p.machine.ClockReads(), testCase
 		p.falseAlarms, p.deadline = 0, e.Count()+p.patience/8
 		e.AddHook(&p.hook)

@@ -68,6 +68,16 @@ func (r *referee) hear(output machine.Output) bool {
 	return r.verdict.Status == "" && !r.suite.Finished()
 }
 
+// expects is hear for text on standard output that is only compared, and is right. Otherwise it does nothing.
+func (r *referee) expects(text []byte) bool {
+	heard := &r.heard[machine.Stdout]
+	if !r.comparesOutput() || !bytes.HasPrefix(r.golden.output.streams[machine.Stdout][*heard:], text) {
+		return false
+	}
+	*heard += len(text)
+	return true
+}
+
 func (r *referee) kill(reason mutation.Reason, format string, args ...any) {
 	r.verdict = mutation.Verdict{Status: mutation.Killed, Reason: reason, Detail: fmt.Sprintf(format, args...)}
 }

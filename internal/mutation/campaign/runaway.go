@@ -53,7 +53,7 @@ func (r *run) skipRunaway() machine.Stop {
 	spent, stop := endless.Suspect{
 		Machine: r.machine, Budget: r.limit(), Effort: w.effort,
 		Timed:            r.line.golden.Test.Program.BareMetal && r.machine.ClockReads() != w.clockReads,
-		MostChangedBytes: mostChangedBytes,
+		MostChangedBytes: affordableBytes(w.patience),
 		Passes: func(stop machine.Stop) bool {
 			_, isCheckpoint := r.tracker.arrived(stop)
 			return isCheckpoint

@@ -10,7 +10,6 @@ import (
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/endless"
 	"goldrun/internal/mutation/framework"
-	"goldrun/internal/objfile"
 	"goldrun/internal/program"
 )
 
@@ -177,9 +176,7 @@ func (p *player) flushOutput() bool {
 	const longest = 1 << 22
 	e := p.machine.Engine()
 	registers, testCase, end := *e.Registers(), e.CPU.State[machine.SlotCase], e.Count()+longest
-	e.CPU.SetRegister(e.CPU.Link, uint64(e.CPU.Location().Address))
-	e.CPU.SetArgument(0, 0)
-	e.CPU.Jump(p.flush)
+	callFlush(e.CPU, p.flush)
 	for {
 		stop := p.machine.Run(end)
 		if isOwn(stop, &p.entries.hook) {
@@ -190,18 +187,6 @@ func (p *player) flushOutput() bool {
 			return false
 		}
 	}
-}
-
-// findFlush looks for a function that flushes every stream when it is given a null pointer.
-func findFlush(mappings []machine.Mapping) ir.Address {
-	for _, name := range []string{"fflush", "_IO_flush_all"} {
-		for _, mapping := range mappings {
-			if symbol, ok := mapping.Object.Symbol(name); ok && symbol.Kind == objfile.SymbolFunction {
-				return symbol.Value() + mapping.Bias
-			}
-		}
-	}
-	return 0
 }
 
 // stage makes the golden run once more, and stops at each mark.

@@ -180,6 +180,6 @@ func (s *surveyor) finish() (*timeline, error) {
 	if !judge.comparesOutput() {
 		line.chronicle.forgetOutput()
 	}
-	line.uses = newUses(line)
+	line.uses, line.testEnds = newUses(line), golden.findTestEnds()
 	return line, line.coverage.finish()
 }

@@ -20,6 +20,7 @@ type timeline struct {
 	chronicle   chronicle
 	callers     *callers
 	uses        *uses
+	testEnds    testEnds
 	// readsClock holds the intervals in which the count has an effect.
 	readsClock intervals
 }
@@ -117,6 +118,14 @@ func (line *timeline) newTrial(index int, target Target) *trial {
 	}
 	t.reachedIn, t.reached = t.schedule, t.schedule.count()
 	return t
+}
+
+// endOf returns the count at which an interval ends.
+func (line *timeline) endOf(k int) uint64 {
+	if k+1 < len(line.checkpoints) {
+		return line.checkpoints[k+1].count
+	}
+	return line.golden.Instructions
 }
 
 // MayHaveRun, Targets and HandlesFaults make a timeline an infection.Golden.

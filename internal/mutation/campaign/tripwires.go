@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"context"
 	"slices"
 
 	"goldrun/internal/engine"
@@ -81,82 +80,4 @@ func (w *tripwires) emit(t *engine.Translation, in *engine.Instruction) {
 			}
 		}
 	}
-}
-
-// narrow narrows each trial's schedule from the intervals that reach it to those that it infects. Up to
-// the last interruption, it also keeps those in which it changes anything at all.
-func (w *worker) narrow(ctx context.Context, trials []*trial) error {
-	e, interrupted := w.machine.Engine(), w.line.chronicle.interrupted
-	w.machine.SetSink(nil)
-	carried, slots := newTripwires(w.machine, w.line), newSlotPool(w.machine)
-	defer e.RemoveHook(&carried.hook)
-
-	type wiredTrial struct {
-		*trial
-		alarms
-	}
-	var reached intervals
-	var wired []wiredTrial
-	for _, t := range trials {
-		if t.survival = mutation.Unnoticed; !t.editsData && !t.transient {
-			own := wiredTrial{trial: t}
-			if own.hit, _ = slots.take(); movesSoftBoundary(t.edits) != 0 {
-				own.tie, _ = slots.take()
-			}
-			if first, ok := t.schedule.from(0); ok && first < interrupted && t.verdict.Status == "" {
-				own.exposed, _ = slots.take()
-			}
-			carried.add(t.edits, own.alarms)
-			reached.addAll(t.schedule)
-			if t.survival = mutation.NeverInfected; !w.line.golden.Test.Scripted {
-				t.schedule = nil
-			}
-			wired = append(wired, own)
-		}
-	}
-
-	state, at := e.CPU.State, -1
-	for k, ok := reached.from(0); ok; k, ok = reached.from(k + 1) {
-		if at != k {
-			w.restore(k)
-		}
-		w.replayInterval(k)
-		at = k + 1
-		for _, t := range wired {
-			if k < interrupted && t.exposed != 0 && state[t.exposed] != 0 {
-				t.schedule.add(k)
-				state[t.exposed] = 0
-			}
-			if state[t.hit] == 0 {
-				continue
-			}
-			if t.schedule.add(k); t.tie == 0 || state[t.tie] != 0 {
-				t.survival = mutation.Unnoticed
-			}
-			state[t.hit] = 0
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// replayInterval runs the golden run from checkpoint k to the next, or to its end. It goes by the count, since
-// the passes of an anchor leave out the laps of a busy wait that were skipped.
-func (w *worker) replayInterval(k int) {
-	limit := w.line.endOf(k)
-	if k+1 == len(w.line.checkpoints) && w.line.golden.end.Final() {
-		limit += pollInterval
-	}
-	for w.machine.Run(limit).Kind == machine.Break {
-	}
-}
-
-// endOf returns the count at which an interval ends.
-func (line *timeline) endOf(k int) uint64 {
-	if k+1 < len(line.checkpoints) {
-		return line.checkpoints[k+1].count
-	}
-	return line.golden.Instructions
 }

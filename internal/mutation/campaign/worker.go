@@ -4,9 +4,11 @@ import (
 	"context"
 	"math"
 
+	"goldrun/internal/engine"
 	"goldrun/internal/isa"
 	"goldrun/internal/machine"
 	"goldrun/internal/mutation"
+	"goldrun/internal/mutation/framework"
 	"goldrun/internal/mutation/inject"
 )
 
@@ -17,6 +19,11 @@ const (
 	// mostChangedBytes bounds the snapshots that a worker takes for itself.
 	mostChangedBytes = 32 << 20
 )
+
+// affordableBytes bounds a snapshot that may be in vain by the instructions that have led up to it.
+func affordableBytes(instructions uint64) uint64 {
+	return min(max(instructions/2, 1<<20), mostChangedBytes)
+}
 
 // worker runs mutants of one test on a machine of its own.
 type worker struct {
@@ -38,14 +45,20 @@ type worker struct {
 	// carried is what the mutant in hand takes along on a skip.
 	carried difference
 	returns *returnSites
+	// testEnds is nil if the timeline has none.
+	testEnds *entries
 }
 
 func newWorker(m machine.Machine, line *timeline, options Options) *worker {
-	return &worker{
+	w := &worker{
 		machine: m, line: line, budget: options.Budget(line.golden.Instructions), noPrune: options.NoPrune, timeoutFactor: options.TimeoutFactor,
 		provesLoops: !options.NoPrune && !line.golden.Test.Program.BareMetal,
 		injector:    inject.New(m), tracker: newTracker(m, line), loops: newLoopProver(m), returns: newReturnSites(m),
 	}
+	if line.testEnds != nil {
+		w.testEnds = line.testEnds.watch(m, line.golden)
+	}
+	return w
 }
 
 func (w *worker) restore(k int) {
@@ -63,6 +76,14 @@ func (w *worker) invalidate(edits []mutation.Edit) {
 				w.machine.Engine().Invalidate(address, 1)
 			}
 		}
+	}
+}
+
+// listen gives the referee the output, by a short way too if it reads nothing into it.
+func (w *worker) listen() {
+	w.machine.SetSink(w.hear)
+	if m, ok := w.machine.(machine.Expecter); ok && !w.noPrune && w.line.golden.suite == (framework.Judge{}) {
+		m.Expect(w.referee.expects)
 	}
 }
 
@@ -91,7 +112,7 @@ func (w *worker) attempt(ctx context.Context, t *trial, allowance uint64, manner
 	if w.noPrune {
 		first = 0
 	}
-	w.machine.SetSink(w.hear)
+	w.listen()
 	defer leaveTimeAlone(w.machine)
 	for maySkip := !w.noPrune && !t.transient && manner == asItIs; ; maySkip = false {
 		r := run{worker: w, trial: t, maySkip: maySkip, allowance: allowance}
@@ -136,6 +157,8 @@ type run struct {
 	runaway         runaway
 	// spent is what a loop was proved to take, and was not run.
 	spent uint64
+	// beforeFlush is set while the guest flushes its output at a test's end.
+	beforeFlush *engine.Registers
 }
 
 func (r *run) beginAt(k int) {
@@ -185,6 +208,9 @@ func (r *run) finish(ctx context.Context) (mutation.Verdict, error) {
 		stop := r.machine.Run(limit)
 		if stop.Kind == machine.Limit && r.runaway.due <= e.Count() && e.Count() < min(r.limit(), allowed) {
 			stop = r.skipRunaway()
+		}
+		if r.testEnds != nil && isOwn(stop, &r.testEnds.hook) {
+			stop = r.attendTestEnd(stop)
 		}
 		k, atCheckpoint := r.tracker.arrived(stop)
 		switch {
