@@ -6,6 +6,7 @@ import "slices"
 // and goes on at the next statement after what it cannot read.
 type parser struct {
 	*Function
+	flow
 	isType  func(name string) bool
 	at      int
 	depth   int
@@ -104,6 +105,7 @@ func (p *parser) record(role Role, first int, read func() *Node) *Statement {
 	s, outer := &Statement{Role: role, First: first, Keyword: -1, Parent: p.control}, p.lost
 	p.lost = false
 	s.Root = read()
+	p.arrive(s)
 	s.Last, s.Obscure, p.lost = min(max(p.at-1, first), len(p.Tokens)-1), p.lost, outer
 	p.Statements = append(p.Statements, s)
 	return s
@@ -145,25 +147,29 @@ func (p *parser) statement() {
 		p.at = end
 	case word == "}":
 		p.at++
-	case word == "if" || word == "while" || word == "switch":
-		head := p.head(map[string]Role{"if": Decides, "while": Repeats, "switch": Switches}[word])
-		p.controlled(head, p.statement)
-		if word == "if" && p.take("else") {
-			head.Else = p.at - 1
-			p.controlled(head, p.statement)
-		}
+	case word == "if":
+		p.ifStatement()
+	case word == "switch":
+		head := p.head(Switches)
+		p.jump(nil)
+		p.leave(head, p.within(p.turn, head, func() { p.controlled(head, p.statement) }))
+	case word == "while":
+		head := p.head(Repeats)
+		p.loopBody(head, head)
 	case word == "for" && p.is(first+1, "("):
-		p.controlled(p.forHead(), p.statement)
+		p.loopBody(p.forHead())
 	case word == "do":
-		p.at++
-		if p.statement(); p.is(p.at, "while") {
-			p.head(Repeats).Keyword = first
-			p.take(";")
-		}
+		p.doStatement()
 	case word == "case":
 		p.at++
+		p.chosen()
 		p.record(Labels, first, func() *Node { return p.until(p.find(p.at, ":", ";")) })
 	case p.isName(first) && p.is(first+1, ":"):
+		if word == "default" {
+			p.chosen()
+		} else {
+			p.arrive(p.label(word))
+		}
 		if p.at += 2; !p.is(p.at, "}") {
 			p.statement()
 		}
@@ -172,16 +178,62 @@ func (p *parser) statement() {
 		p.statement()
 	case word == "catch":
 		p.at = p.past(first + 1)
-	case p.is(first, "break", "continue", "goto", "typedef", "using", "static_assert", "_Static_assert", "asm", "__asm", "__asm__", ";"):
+	case word == "break" || word == "continue" || word == "goto":
+		p.jump(p.destination(first))
+		p.at = p.find(first, ";") + 1
+	case p.is(first, "typedef", "using", "static_assert", "_Static_assert", "asm", "__asm", "__asm__", ";"):
 		p.at = p.find(first, ";") + 1
 	case word == "return":
 		p.at++
 		p.record(Returns, first, func() *Node { return p.until(p.find(p.at, ";")) })
+		p.jump(nil)
 	case p.isName(first) && p.is(first+1, "(") && p.lacksSemicolon(p.past(first+1)):
 		p.record(Effect, first, func() *Node { return p.call(p.leaf(Name, first), first+1) }).Obscure = true
 	default:
 		p.record(Effect, first, func() *Node { return p.until(p.find(first, ";")) })
 	}
+}
+
+func (p *parser) ifStatement() {
+	head := p.head(Decides)
+	p.controlled(head, p.statement)
+	afterThen := p.ends
+	p.ends = []*[]*Statement{&head.Otherwise}
+	if p.take("else") {
+		head.Else = p.at - 1
+		p.controlled(head, p.statement)
+	}
+	p.ends = append(p.ends, afterThen...)
+}
+
+func (p *parser) loopBody(head, turn *Statement) {
+	exit := p.within(turn, p.chooser, func() { p.controlled(head, p.statement) })
+	p.jump(turn)
+	p.leave(head, exit)
+}
+
+func (p *parser) doStatement() {
+	keyword, top, turn := p.at, p.arrive(&Statement{}), &Statement{}
+	p.at++
+	exit := p.within(turn, p.chooser, p.statement)
+	if p.arrive(turn); p.is(p.at, "while") {
+		head := p.head(Repeats)
+		head.Keyword = keyword
+		p.take(";")
+		p.jump(top)
+		p.leave(head, exit)
+	}
+}
+
+// destination returns that of a break, a continue or a goto.
+func (p *parser) destination(keyword int) *Statement {
+	switch p.text(keyword) {
+	case "break":
+		return p.exit
+	case "continue":
+		return p.turn
+	}
+	return p.label(p.text(keyword + 1))
 }
 
 // lacksSemicolon reports whether a statement starts after a call, as one does after a macro that is not known.
@@ -203,8 +255,8 @@ func (p *parser) head(role Role) *Statement {
 	return s
 }
 
-// forHead returns the loop's condition.
-func (p *parser) forHead() *Statement {
+// forHead returns the loop's condition, and what ends each turn.
+func (p *parser) forHead() (condition, turn *Statement) {
 	keyword := p.at
 	end := p.past(keyword+1) - 1
 	part := func(role Role, first, end int) *Statement {
@@ -217,12 +269,14 @@ func (p *parser) forHead() *Statement {
 		p.at = p.find(p.at, ":") + 1
 		s := part(Effect, keyword, end)
 		s.Obscure = true
-		return s
+		return s, s
 	}
 	part(Effect, keyword, p.find(p.at, ";"))
-	condition := part(Repeats, p.at, p.find(p.at, ";"))
-	p.controlled(condition, func() { part(Effect, p.at, end) })
-	return condition
+	condition = part(Repeats, p.at, p.find(p.at, ";"))
+	p.jump(nil)
+	p.controlled(condition, func() { turn = part(Effect, p.at, end) })
+	p.arrive(condition)
+	return condition, turn
 }
 
 func (p *parser) isTypeWord(index int) bool {

@@ -31,6 +31,9 @@ type Statement struct {
 	Parent *Statement
 	// Else is the index of that word, for an if that has it.
 	Else int
+	// Next has what may run after it, and Otherwise what does if it is a condition that is false. Both may
+	// hold junctions, which the function does not list. They mean nothing in Rust.
+	Next, Otherwise []*Statement
 	// Obscure is set if a part could not be read.
 	Obscure bool
 }

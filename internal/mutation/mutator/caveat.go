@@ -25,37 +25,81 @@ func (g *generator) caveatOf(m *mutation.Mutant, change *written.Change) string 
 	in, e := g.At(g.Owner(m.Edits[0].Address)), change.Expr
 	switch {
 	case !g.optimised() || in == nil:
+		return ""
 	case change.IsSettled:
-		return g.caveatOfClause(e.Clause, change.Value)
+		return g.caveatOfClause(m, change)
+	case e.Orders() && in.Calls(): // every test of the library's answer has the change
+		return ""
 	case e.Orders():
-		missesOne := slices.ContainsFunc(g.testsIn[e.Clause.Whole()], func(t *test) bool {
-			_, isOrdered := g.Form(t.last()).Cond.Boundary(false)
-			return t.clause.Contains(e.Clause) && (isOrdered || t.binding == nil) && !g.movedIn[movedIn{t, change.Sentence}]
-		})
-		if missesOne || g.hasStrayTest(e.Clause.Whole()) {
-			return hasCopies
-		}
+		return g.caveatOfBoundary(change)
 	case e.IsFixed && e.Statement.Role == source.Returns && g.isSharedResult(e, in):
 		return sharesCode
-	case e.Is(source.Assign, "=") && in.Stored > 0:
-		return g.caveatOfStore(e, in)
 	case e.Assigns() && e.Operator() != "" && in.Stored == 0 && g.hasIdleTwin(e):
+		return sharesCode
+	case g.hasFewerCopies(change):
+		return hasCopies
+	case g.isFoldedOnward(e, in), g.hasDerivedConstant(e.Statement, in):
+		return isReliedOn
+	case e.Assigns() && in.Stored > 0:
+		return g.caveatOfStore(e, in)
+	case e.IsFixed:
+		return g.caveatOfConstant(e, in)
+	}
+	return ""
+}
+
+func (g *generator) caveatOfBoundary(change *written.Change) string {
+	clause := change.Expr.Clause
+	whole := clause.Whole()
+	missesOne := slices.ContainsFunc(g.testsIn[whole], func(t *test) bool {
+		return t.clause.Contains(clause) && !g.movedIn[movedIn{t, change.Sentence}]
+	})
+	if missesOne || g.hasStrayTest(whole) || whole.Kind == source.Loop && g.isInRewrittenLoop(whole.Statement()) {
+		return hasCopies
+	}
+	return ""
+}
+
+func (g *generator) caveatOfConstant(constant *written.Expr, in *program.Instruction) string {
+	e, _ := constant.Consumer()
+	if e == nil || !e.Assigns() || e.Operator() != "" {
+		return ""
+	}
+	stores := []*program.Instruction{in}
+	if in.Stored == 0 {
+		stores = g.users(in)
+	}
+	for _, store := range stores {
+		if slices.Contains(g.storesFor(e), store) && g.isForwarded(e, store) {
+			return isReliedOn
+		}
+	}
+	if e.Parts[0].IsLocal() && g.startsFoldedLoop(e) {
+		return isReliedOn
+	}
+	if g.isCopiedToOthers(constant, in) {
 		return sharesCode
 	}
 	return ""
 }
 
-func (g *generator) caveatOfClause(clause *written.Clause, value bool) string {
-	whole := clause.Whole()
+func (g *generator) caveatOfClause(m *mutation.Mutant, change *written.Change) string {
+	clause, value, whole := change.Expr.Clause, change.Value, change.Expr.Clause.Whole()
+	var isOpen, isShown bool
+	if clause == whole {
+		isOpen, isShown = g.staysOpen(change)
+	}
+	hasTest := func(fits func(*test) bool) bool {
+		return slices.ContainsFunc(g.testsIn[whole], func(t *test) bool { return clause.Contains(t.clause) && fits(t) })
+	}
 	switch {
-	case g.hasStrayTest(whole):
+	case !isShown && clause == whole && g.hasStrayTest(whole), isOpen:
 		return hasCopies
-	case clause == whole && g.skipsNextTest(whole, value),
-		slices.ContainsFunc(g.testsIn[whole], func(t *test) bool {
-			return clause.Contains(t.clause) && g.keepsCompared(t, clause.ValueFor(t.clause, value))
-		}):
+	case clause == whole && g.skipsNextTest(whole, value), g.skipsRelatedTest(m, clause, value),
+		clause == whole && value && hasTest(g.isOutOfOrder),
+		hasTest(func(t *test) bool { return g.keepsCompared(t, clause.ValueFor(t.clause, value)) }):
 		return isReliedOn
-	case slices.ContainsFunc(g.testsIn[whole], func(t *test) bool { return clause.Contains(t.clause) && g.isSharedTest(t) }):
+	case hasTest(g.isSharedTest):
 		return sharesCode
 	}
 	return ""
@@ -78,12 +122,11 @@ func (g *generator) hasStrayTest(whole *written.Clause) bool {
 	if g.strays == nil {
 		g.strays = map[*written.Statement]bool{}
 		for _, t := range g.tests {
-			_, compares := g.comparisonAt(t.comparer)
 			if t.clause != nil || t.decision == nil || t.last().Role != program.RoleJump || g.testsJoinedConstants(t.comparer) {
 				continue
 			}
 			for _, s := range g.siteOf(t.last()).statements {
-				isOnly := len(g.siteOf(t.last()).statements) == 1 && compares && g.isIn(t.comparer, s)
+				isOnly := len(g.siteOf(t.last()).statements) == 1 && g.isIn(t.comparer, s)
 				// A loop that is unrolled counts its turns ahead.
 				g.strays[s] = g.strays[s] || isOnly || s.Role == source.Repeats && s.Body.Tokens[s.Keyword].Text == "for" && s.Body.Site(s.Keyword) == g.siteOf(t.last()).Position
 			}
@@ -160,8 +203,14 @@ func (g *generator) caveatOfStore(e *written.Expr, store *program.Instruction) s
 	if at < 0 {
 		return ""
 	}
-	if _, isConstant := g.storedConstant(store, assignments[at]); e.Parts[1].IsKnown && !isConstant && g.storesJoin(store, assignments[at]) {
+	if _, isConstant := g.storedConstant(store, assignments[at]); e.Op == "=" && e.Parts[1].IsKnown && !isConstant && g.storesJoin(store, assignments[at]) {
 		return sharesCode
+	}
+	if g.hasIdleTwinStore(e, store) {
+		return sharesCode
+	}
+	if g.isForwarded(e, store) || g.isTakenFromRegister(assignments[at], store) {
+		return isReliedOn
 	}
 	return ""
 }
@@ -197,5 +246,13 @@ func (g *generator) hasIdleTwin(step *written.Expr) bool {
 	const reach = 2
 	return slices.ContainsFunc(neighboursOf(step.Statement, reach), func(s *written.Statement) bool {
 		return s.Parent == step.Statement.Parent && s.Has(func(e *written.Expr) bool { return e.Shape == step.Shape && !g.isChanged[e] })
+	})
+}
+
+// hasIdleTwinStore reports whether several ways lead to a store, and one of them ends with an assignment to the same
+// place that has none.
+func (g *generator) hasIdleTwinStore(e *written.Expr, store *program.Instruction) bool {
+	return len(g.Blocks[store.Block].Predecessors) > 1 && e.Outer == nil && slices.ContainsFunc(e.Statement.Partners(), func(s *written.Statement) bool {
+		return s.Root.Assigns() && s.Root.Parts[0].Shape == e.Parts[0].Shape && g.storesFor(s.Root) == nil
 	})
 }

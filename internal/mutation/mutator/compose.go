@@ -1,6 +1,8 @@
 package mutator
 
 import (
+	"cmp"
+
 	"goldrun/internal/ir"
 	"goldrun/internal/mutation"
 	"goldrun/internal/mutation/edit"
@@ -44,7 +46,7 @@ func (c *Composer) Compose(steps []edit.Step) (mutation.Mutant, *edit.StepError)
 		return mutant, failure
 	}
 	if known := c.at(steps[0].Address).find(mutant.ID); known != nil {
-		mutant.Sentence, mutant.Source, mutant.Diff = known.Sentence, known.Source, known.Diff
+		mutant.ID, mutant.Sentence, mutant.Source, mutant.Diff = known.ID, known.Sentence, known.Source, known.Diff
 		mutant.Decision, mutant.Entry, mutant.Equivalent = known.Decision, known.Entry, known.Equivalent
 	}
 	mutant.Sentence = c.pool.Text(mutant.Sentence)
@@ -68,9 +70,13 @@ func (c *composed) find(id string) *mutation.Mutant {
 	if c.builtIn == nil && c.generator != nil {
 		c.builtIn = map[string]*mutation.Mutant{}
 		mutants := c.generate(Branch|Compiled|ABI, func(ir.Address) bool { return true })
+		markGaps([][]mutation.Mutant{mutants}, []gaps{c.gaps})
 		for i := range mutants {
 			c.builtIn[mutants[i].ID] = &mutants[i]
 		}
+	}
+	if c.generator != nil {
+		id = cmp.Or(c.keptIDs[id], id)
 	}
 	return c.builtIn[id]
 }

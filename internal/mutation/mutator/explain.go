@@ -11,7 +11,8 @@ import (
 	"goldrun/internal/source"
 )
 
-// explain finds the fault of the source that a mutant of the code is, if it is sure of one.
+// explain finds the fault of the source that a mutant of the code is, if it is sure of one. If only other uses of the code
+// are against it, it returns that fault all the same.
 func (f *conditions) explain(m *mutation.Mutant) (written.Change, bool) {
 	first := &m.Edits[0]
 	in := f.At(f.Owner(first.Address))
@@ -24,6 +25,9 @@ func (f *conditions) explain(m *mutation.Mutant) (written.Change, bool) {
 		return f.withoutCall(in)
 	case leavesOut(m) && in.Stored > 0:
 		if assignments := f.assignmentsOf(in); len(assignments) == 1 && assignments[0].size == uint32(in.Stored) {
+			if f.movesPointer(in) != 0 && !f.alwaysSteps(assignments[0].Expr) {
+				break
+			}
 			if f.movesPointer(in) != 0 {
 				return assignments[0].WithoutStatement()
 			}

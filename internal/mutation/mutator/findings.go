@@ -26,6 +26,11 @@ type findings struct {
 	settledBy map[string]*written.Change
 	found     []finding
 	omitted   Omissions
+	gaps      gaps
+	// keptIDs has those of the mutants that keepAssumptions has added to, by the ids that all their steps would give.
+	keptIDs map[string]string
+	// inSequence has the instructions of products and quotients by constants.
+	inSequence map[*program.Instruction]bool
 
 	// These say what has a sure mutant, by where it is written: expressions, clauses and boundaries.
 	covered, isSettled, bounded map[source.Position]bool
@@ -34,6 +39,10 @@ type findings struct {
 	switched                    map[*written.Statement]bool
 	changedAt                   map[changedAt]bool
 	movedIn                     map[movedIn]bool
+	copies                      map[fault][]int // the mutants of each fault
+
+	landmarks [][]landmark                // by block
+	rewritten map[*written.Statement]bool // see isInRewrittenLoop
 }
 
 // A finding is the proposal that became a mutant.
@@ -42,6 +51,19 @@ type finding struct {
 	mutant          int
 	set             Sets
 	joins, isWanted bool
+	// isSuperseded is set if another mutant of its instruction is the fault that other copies have.
+	isSuperseded bool
+}
+
+// A fault is a change to one use of an expression, of which the code may have copies.
+type fault struct {
+	*written.Expr
+	sentence         string
+	isSettled, value bool
+}
+
+func faultOf(change *written.Change) fault {
+	return fault{change.Expr, change.Sentence, change.IsSettled, change.Value}
 }
 
 // changedAt says that a constant has a mutant where an instruction uses it.
@@ -63,6 +85,8 @@ func (g *generator) readSource() {
 	g.covered, g.isSettled, g.bounded = map[source.Position]bool{}, map[source.Position]bool{}, map[source.Position]bool{}
 	g.isChanged, g.switched = map[*written.Expr]bool{}, map[*written.Statement]bool{}
 	g.changedAt, g.movedIn, g.settledBy = map[changedAt]bool{}, map[movedIn]bool{}, map[string]*written.Change{}
+	g.gaps.spots, g.keptIDs = map[uint64]spot{}, map[string]string{}
+	g.copies = map[fault][]int{}
 	for i := range g.Instructions { // in their order, which may tell them apart
 		if in := &g.Instructions[i]; in.Calls() {
 			g.callOf(in)
@@ -88,8 +112,12 @@ func (g *generator) changeOf(m *mutation.Mutant, p *proposal) *written.Change {
 	if p.change != nil || p.decision != nil {
 		return p.change
 	}
-	if change, ok := g.explain(m); ok {
+	change, isSure := g.explain(m)
+	if isSure {
 		return &change
+	}
+	if change.Expr != nil {
+		p.sentence = change.Sentence + sharesCode
 	}
 	return nil
 }
@@ -97,12 +125,13 @@ func (g *generator) changeOf(m *mutation.Mutant, p *proposal) *written.Change {
 // note records the proposal of the latest mutant.
 func (g *generator) note(p proposal, isWanted bool) {
 	index := len(g.mutants) - 1
-	g.found = append(g.found, finding{p, index, g.proposing, g.joins, isWanted})
+	g.found = append(g.found, finding{p, index, g.proposing, g.joins, isWanted, false})
 	if p.change == nil {
 		return
 	}
 	m, e := &g.mutants[index], p.change.Expr
 	in := g.At(g.Owner(m.Edits[0].Address))
+	g.copies[faultOf(p.change)] = append(g.copies[faultOf(p.change)], index)
 	switch {
 	case p.change.IsSettled:
 		for _, atom := range e.Clause.Atoms() {
@@ -145,14 +174,20 @@ func (g *generator) conclude(sets Sets) {
 		if isOmitted[found.mutant] = !found.isWanted; isOmitted[found.mutant] {
 			continue
 		}
+		isAskedFor := found.set != Default || !found.joins || sets&(All|Compiled) != 0 || len(m.Edits) == 1 && sets&setOfClass(m.Edits[0].Class) != 0
+		if isOmitted[found.mutant] = found.isSuperseded && !isAskedFor; isOmitted[found.mutant] {
+			g.omitted.Compiled++
+			continue
+		}
 		if found.change != nil {
 			g.word(m, found)
 			continue
 		}
+		g.noteUnmatched(m)
 		standsFor, isUnknown := g.standsFor(m)
-		isAskedFor := found.set != Default || !found.joins || sets&(All|Compiled) != 0 || len(m.Edits) == 1 && sets&setOfClass(m.Edits[0].Class) != 0
 		d, isDescribed := g.describe(found.mutant, &found.proposal, standsFor)
-		if isOmitted[found.mutant] = !isUnknown && !isAskedFor && !places.take(standsFor, m, d.text); isOmitted[found.mutant] {
+		standsIn := isUnknown || found.set == Default && found.joins && places.take(standsFor, m, d.text)
+		if isOmitted[found.mutant] = !standsIn && !isAskedFor; isOmitted[found.mutant] {
 			g.omitted.Compiled++
 		} else if isDescribed && found.joins {
 			described = append(described, d)
@@ -161,6 +196,9 @@ func (g *generator) conclude(sets Sets) {
 	g.giveTraits(described)
 	if g.hasSource && sets&(Default|All) != 0 {
 		g.findRemoved()
+		if g.optimised() {
+			g.findGaps()
+		}
 	}
 	kept := g.mutants[:0]
 	for i := range g.mutants {
@@ -179,6 +217,7 @@ func (g *generator) word(m *mutation.Mutant, found *finding) {
 	}
 	if found.joins && m.Equivalent == "" {
 		m.Traits = append(m.Traits, traitOf(change))
+		g.gaps.spots[traitOf(change)] = spotOf(change)
 	}
 	if caveat := g.caveatOf(m, change); caveat != "" {
 		m.Sentence, m.Diff = g.pool.Text(change.Sentence+caveat), nil

@@ -175,6 +175,7 @@ func (g *generator) consider(p proposal, onlyIfLive bool) {
 	if g.seen.add(key); g.likeSource || g.wanted(&mutant) {
 		mutant.Sentence, mutant.Source = g.pool.Text(cmp.Or(p.sentence, mutant.Sentence)), cmp.Or(p.source, mutant.Source)
 		mutant.Entry = cmp.Or(mutant.Entry, p.entry)
+		g.keepAssumptions(&mutant, &p)
 		if g.mutants = append(g.mutants, mutant); g.likeSource {
 			g.note(p, g.wanted(&mutant))
 		}

@@ -3,6 +3,7 @@ package mutator
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/ir/term"
@@ -76,6 +77,7 @@ func (f *conditions) findTests() {
 			f.match(t)
 		}
 	}
+	f.dropUnlikelyGuesses()
 	for i := range f.decisions {
 		f.matchByFlow(&f.decisions[i])
 	}
@@ -88,6 +90,34 @@ func (f *conditions) findTests() {
 			f.testsIn[whole] = append(f.testsIn[whole], t)
 		}
 	}
+}
+
+// dropUnlikelyGuesses takes its clause from a conditional instruction that only looks like one for which a branch is
+// known, as that which rounds a quotient does, and from a chain of comparisons that is out of the source's order.
+func (f *conditions) dropUnlikelyGuesses() {
+	branchesOn := map[*written.Clause]*test{}
+	for _, t := range f.tests {
+		if t.clause != nil && !t.isGuessed && t.last().Role == program.RoleJump {
+			branchesOn[t.clause] = t
+		}
+	}
+	for _, t := range f.tests {
+		if t.clause == nil || !t.isGuessed {
+			continue
+		}
+		known, guard := branchesOn[t.clause], t.guard
+		isBeside := known != nil && f.siteOf(t.comparer).instance == f.siteOf(known.comparer).instance
+		if guard != nil && guard.clause != nil && guard.isGuessed && guard.clause.Whole() == t.clause.Whole() && !guard.clause.Precedes(t.clause) {
+			t.clause, t.binding, guard.clause, guard.binding = nil, nil, nil, nil
+		} else if (isBeside || slices.ContainsFunc(t.clause.Statement().Exprs, choosesInPlace)) && t.last().Role == program.RolePlain && t.feeds == nil {
+			t.clause, t.binding = nil, nil
+		}
+	}
+}
+
+// choosesInPlace reports whether an expression is a call of which compilers make a conditional instruction.
+func choosesInPlace(e *written.Expr) bool {
+	return e.IsCall() && e.IsLibraryCall() && (strings.Contains(e.Callee(), "abs") || hasAnyPrefix(e.Callee(), "fmin", "fmax"))
 }
 
 // computesTruth reports whether an instruction ends a statement's arithmetic that gives 0 or 1, as a count of

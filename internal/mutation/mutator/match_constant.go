@@ -3,6 +3,7 @@ package mutator
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/mutation/mutator/written"
@@ -93,12 +94,46 @@ func (f *conditions) faultOfConstant(c madeConstant, v *variant) (written.Change
 	var agreed written.Change
 	for _, user := range c.users {
 		change, ok := f.faultOfResult(user, v)
+		if !ok && change.Expr == nil {
+			change, ok = f.faultOfFactor(user, c)
+		}
 		if !ok || c.isJoined || agreed.Expr != nil && (change.Place != agreed.Place || change.Sentence != agreed.Sentence) {
 			return written.Change{}, false
 		}
 		agreed = change
 	}
 	return agreed, agreed.Expr != nil
+}
+
+// faultOfFactor finds the only constant of a statement by which an instruction or the run-time multiplies or divides.
+func (f *conditions) faultOfFactor(user *program.Instruction, c madeConstant) (written.Change, bool) {
+	operators := []string{"*"}
+	if name := f.CalleeOf(user); isRuntimeSupport(name) && (strings.Contains(name, "div") || strings.Contains(name, "mod")) {
+		operators = []string{"/", "%"}
+	} else if !f.multiplies(user) {
+		return written.Change{}, false
+	}
+	found := slices.DeleteFunc(f.exprsAt(user), func(e *written.Expr) bool {
+		return !e.IsKnown || !e.IsConstant() || uint64(e.Number) != c.old || e.Outer == nil || e.Outer.Operator() == "" || e.Outer.IsFloating()
+	})
+	if len(found) != 1 || !slices.Contains(operators, found[0].Outer.Operator()) || user.Calls() && found[0] != found[0].Outer.Parts[1] {
+		return written.Change{}, false
+	}
+	if user.Calls() && f.givesQuotientAndRemainder(found[0]) {
+		return written.Change{}, false
+	}
+	return written.Fault{Expr: found[0], Kind: written.OtherNumber, Number: int64(c.number)}.Change()
+}
+
+// givesQuotientAndRemainder reports whether a division has a neighbour with the same operands, which one call may serve too.
+func (f *origins) givesQuotientAndRemainder(divisor *written.Expr) bool {
+	const reach = 2
+	return slices.ContainsFunc(neighboursOf(divisor.Statement, reach), func(s *written.Statement) bool {
+		return s.Has(func(e *written.Expr) bool {
+			divides := e.Operator() == "/" || e.Operator() == "%"
+			return divides && e != divisor.Outer && e.Parts[1].Shape == divisor.Shape && e.Parts[0].Shape == divisor.Outer.Parts[0].Shape
+		})
+	})
 }
 
 // faultOfResult finds the fault of a test or an operation that some edits have changed, or whose operand they have.
@@ -213,11 +248,16 @@ func (f *conditions) evidenceFor(e *written.Expr, c madeConstant) (score int) {
 	if f.isIn(c.first, e.Statement) || f.isIn(c.last, e.Statement) {
 		score = 1 + int(ir.Truth(len(f.siteOf(c.last).statements) == 1 || !f.optimised()))
 	}
+	if t := f.testOf[c.last]; t != nil && t.clause != nil && e.Statement.Parent == t.clause.Statement() {
+		score += 2
+	}
 	isHeld := isVariable && f.holds(consumer.Parts[0], c)
 	var isTaken bool
 	for _, user := range c.users {
 		switch taker := f.takerOf(user, c); {
 		case taker == given:
+			isTaken = true
+		case c.isJoined && isTwinStore(taker, e): // statements that differ only in their constants share a store
 			isTaken = true
 		case taker != nil && taker.IsFixed:
 			return 0
@@ -230,6 +270,12 @@ func (f *conditions) evidenceFor(e *written.Expr, c madeConstant) (score int) {
 			return 0
 		}
 	}
+	isWorkedOn := func(user *program.Instruction) bool {
+		return len(f.comparedFor[user]) > 0 || f.Meaning(user).Is(ir.Xor)
+	}
+	if consumer == nil && e.Body().Subprogram == f.scope.Bodies[0] && f.optimised() && slices.ContainsFunc(f.users(c.last), isWorkedOn) {
+		return 0 // what a function goes on to test or to invert is not its result
+	}
 	isReturned := consumer == nil && (c.users == nil || !f.optimised())
 	if isReturned && e.Body().Subprogram == f.scope.Bodies[0] && c.isIn(f.Convention().Results[0]) && c.users == nil {
 		score++
@@ -238,7 +284,7 @@ func (f *conditions) evidenceFor(e *written.Expr, c madeConstant) (score int) {
 	case isTaken:
 		score += 4
 	case isHeld:
-		score += 2 + int(ir.Truth(c.isJoined && slices.Contains(f.statementsNear(c.last, 1), e.Statement)))
+		score += 2 + 2*int(ir.Truth(c.isJoined && f.isBeside(c.last, e.Statement)))
 	case !f.optimised() && (isReturned || given != e), c.isJoined && (isVariable || score == 2 || isReturned || given != e || f.isInlinedCall(consumer)):
 		score++
 	}
@@ -251,6 +297,29 @@ func (f *conditions) evidenceFor(e *written.Expr, c madeConstant) (score int) {
 	return score
 }
 
+// isBeside reports whether a statement is near the line table's place for an instruction. Those of a run of
+// plain statements share their constants, and so their places.
+func (f *origins) isBeside(in *program.Instruction, s *written.Statement) bool {
+	const longestRun = 5
+	if slices.Contains(f.statementsNear(in, 1), s) {
+		return true
+	}
+	before, after := f.around(in)
+	return slices.ContainsFunc(slices.Concat(before, after), func(other program.Instruction) bool {
+		return slices.ContainsFunc(f.siteOf(f.At(other.Addr)).statements, func(near *written.Statement) bool { return near.IsInRunWith(s, longestRun) })
+	})
+}
+
+// isTwinStore reports whether two different constants are assigned to places of the same words.
+func isTwinStore(taker, e *written.Expr) bool {
+	if taker == nil || !taker.IsKnown || !e.IsKnown || taker.Number == e.Number || taker.Statement == nil || taker.Body() != e.Body() {
+		return false
+	}
+	first, _ := taker.Consumer()
+	second, _ := e.Consumer()
+	return first != nil && second != nil && first.Assigns() && second.Assigns() && first.Parts[0].Shape == second.Parts[0].Shape
+}
+
 func (c madeConstant) isIn(slot ir.Slot) bool {
 	return slices.ContainsFunc(c.copies, func(value *program.Value) bool { return value.Slot == slot })
 }
@@ -261,8 +330,7 @@ func (f *origins) isInlinedCall(e *written.Expr) bool {
 
 // isInlinedAt reports whether an instruction is of the copy that was made for one call.
 func (f *origins) isInlinedAt(in *program.Instruction, call *written.Expr) bool {
-	at := f.Object.InnermostAt(in.Addr)
-	return at != nil && (call.IsAt(at.CalledAt()) || call.Parts[0].IsAt(at.CalledAt()))
+	return slices.ContainsFunc(f.Object.Frames(in.Addr), func(frame objfile.Frame) bool { return call.IsAt(frame.CalledAt) || call.Parts[0].IsAt(frame.CalledAt) })
 }
 
 // takerOf returns the value of the source that a store or a call takes from a constant's register, or nil.
@@ -317,13 +385,16 @@ func (f *origins) isUpperWord(store *program.Instruction, a assignment, c madeCo
 	})
 }
 
-// holds reports whether a variable is in a constant's register where its block ends, or just after that.
+// holds reports whether a variable is in a constant's register where its block ends, just after that, or where it is used.
 func (f *origins) holds(variable *written.Expr, c madeConstant) bool {
 	for _, value := range c.copies {
 		block := &f.Blocks[value.From.Block]
 		places := []*program.Instruction{f.At(value.From.End()), block.Last()}
 		for _, edge := range block.Successors {
 			places = append(places, &f.Blocks[edge.To].Instructions[0])
+		}
+		if value.IsJoined() {
+			places = append(places, f.Values().Users(value)...)
 		}
 		for _, in := range places {
 			if in != nil && f.isInRegister(variable, value.Slot, in) && (in.Block != value.From.Block || f.Values().In(in, value.Slot) == value) {

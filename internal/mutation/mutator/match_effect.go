@@ -34,8 +34,11 @@ func (f *origins) lowestStore(in *program.Instruction) (lowest term.Term) {
 
 // assignmentsOf returns those that a store carries out. An optimiser merges the stores to neighbours.
 func (f *origins) assignmentsOf(store *program.Instruction) []assignment {
+	if store.Stored == 0 {
+		return nil
+	}
 	found, known := f.assignments[store]
-	if !known && f.siteOf(store).body != nil && store.Stored > 0 && !store.Writes.Has(f.Convention().Stack) {
+	if !known && f.siteOf(store).body != nil && !store.Writes.Has(f.Convention().Stack) {
 		if found = f.assignmentsByAddress(store); found == nil {
 			found = f.assignmentByPlace(store)
 		}
@@ -45,6 +48,19 @@ func (f *origins) assignmentsOf(store *program.Instruction) []assignment {
 		f.assignments[store] = found
 	}
 	return found
+}
+
+// storesFor returns those that carry out an assignment.
+func (f *origins) storesFor(e *written.Expr) []*program.Instruction {
+	if f.stores == nil {
+		f.stores = map[*written.Expr][]*program.Instruction{}
+		for i := range f.Instructions {
+			for _, a := range f.assignmentsOf(&f.Instructions[i]) {
+				f.stores[a.Expr] = append(f.stores[a.Expr], &f.Instructions[i])
+			}
+		}
+	}
+	return f.stores[e]
 }
 
 func (f *origins) assignmentsByAddress(store *program.Instruction) (found []assignment) {
@@ -130,13 +146,14 @@ func (f *origins) storedConstant(store *program.Instruction, a assignment) (uint
 // assignmentByPlace takes the only one that a store's statement has for it.
 func (f *origins) assignmentByPlace(store *program.Instruction) (found []assignment) {
 	site, size := f.siteOf(store), uint32(store.Stored)
-	if _, inFrame := f.Values().FrameOffset(f.Values().At(store, f.lowestStore(store))); inFrame {
+	_, inFrame := f.Values().FrameOffset(f.Values().At(store, f.lowestStore(store)))
+	if inFrame && (!f.optimised() || size >= 4) { // it may be a spill
 		return nil
 	}
 	for _, s := range site.statements {
 		for _, e := range s.Exprs {
 			isNarrower := e.Type != nil && e.Type.Size != 0 && e.Type.Size < uint64(size) && (f.optimised() || e.Parts == nil)
-			if e.Assigns() && !e.Parts[0].IsLocal() && !isNarrower {
+			if e.Assigns() && !e.Parts[0].IsLocal() && !isNarrower && (!inFrame || e.Parts[0].IsIndirect() && e.IsAt(site.Position)) {
 				found = append(found, assignment{e, 0, size})
 			}
 		}

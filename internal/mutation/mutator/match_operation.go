@@ -57,7 +57,11 @@ func (f *origins) faultOfOperation(in *program.Instruction, v *variant) (written
 	for at, count := in, 0; count < longestChain && f.resultSlot(at) != program.NoSlot; count++ {
 		slot := f.resultSlot(at)
 		if !f.isCopy(at) || at == in {
-			best, isTied := f.matchOperation(f.operationOf(in, at, f.variantOf(nil).result(at, slot), v.result(at, slot), v))
+			op := f.operationOf(in, at, f.variantOf(nil).result(at, slot), v.result(at, slot), v)
+			if at == in && op.before.isConstant() && len(op.operands) > 1 && !in.Calls() {
+				op = f.operationAlone(in, slot, v) // as for x - min(x, y), where the samples have all gone one way
+			}
+			best, isTied := f.matchOperation(op)
 			if isTied || best.whole != nil {
 				return f.wordOperation(best, at, isTied)
 			}
@@ -72,13 +76,19 @@ func (f *origins) faultOfOperation(in *program.Instruction, v *variant) (written
 }
 
 func (f *origins) wordOperation(best operationMatch, at *program.Instruction, isTied bool) (written.Change, bool) {
+	var change written.Change
+	var ok bool
 	switch {
-	case isTied || !f.servesOnly(at, best.whole):
+	case isTied:
 		return written.Change{}, false
+	case best.fault.Kind == written.OtherOperator && maskTestOf(best.fault.Expr) != nil:
+		return written.Change{}, false // `x | 4` for `x & 4` only forces its test
 	case best.fault.Kind == written.OtherNumber && !best.fault.Expr.IsKnown:
-		return best.fault.Expr.OtherNumber(best.old, best.fault.Number)
+		change, ok = best.fault.Expr.OtherNumber(best.old, best.fault.Number)
+	default:
+		change, ok = best.fault.Change()
 	}
-	return best.fault.Change()
+	return change, ok && f.servesOnly(at, best.whole)
 }
 
 func (f *origins) operationOf(changed, in *program.Instruction, before, after term.Term, v *variant) *operation {
@@ -109,6 +119,15 @@ func (f *origins) operationOf(changed, in *program.Instruction, before, after te
 	return op
 }
 
+// operationAlone takes an instruction's registers for values that have nothing to do with each other.
+func (f *origins) operationAlone(in *program.Instruction, slot ir.Slot, v *variant) *operation {
+	op := &operation{changed: in, in: in, edits: []isa.Class{v.edits[0].Class}, before: f.printOf(f.Meaning(in).Get(slot)), after: f.printOf(v.meaning(in).Get(slot))}
+	for operand := range f.operands(in).All() {
+		op.operands = append(op.operands, f.printOf(f.Register(operand)))
+	}
+	return op
+}
+
 func (f *origins) matchOperation(op *operation) (best operationMatch, isTied bool) {
 	if op.before == op.after || op.before.isConstant() || op.after.isConstant() {
 		return best, false
@@ -118,6 +137,9 @@ func (f *origins) matchOperation(op *operation) (best operationMatch, isTied boo
 		for _, s := range statements {
 			for _, e := range s.Exprs {
 				if e.Operator() == "" || e.Type != nil && e.IsFloating() != isFloating {
+					continue
+				}
+				if consumer, _ := e.Consumer(); guesses > 0 && consumer != nil && consumer.Compares() && !e.Assigns() && f.countsTurns(op.in) {
 					continue
 				}
 				for _, match := range f.matchesOf(op, e, isOwn, guesses) {
@@ -145,6 +167,12 @@ func (f *origins) matchOperation(op *operation) (best operationMatch, isTied boo
 		f.claimed[best.fault.Expr] = op.changed
 	}
 	return best, isTied
+}
+
+// countsTurns reports whether an instruction adds a constant to what it gave on a loop's last turn.
+func (f *code) countsTurns(in *program.Instruction) bool {
+	slot := f.destination(in)
+	return slot != program.NoSlot && f.Form(in).Constant.Role == isa.Addend && in.Reads.Has(slot) && slices.Contains(f.Values().In(in, slot).Sources(), f.Values().Result(in))
 }
 
 // goesWhereWritten reports whether a result is compared, passed or stored, and its expression is too.
@@ -280,6 +308,10 @@ func (s *operationSearch) findFault() {
 		}
 	}
 	visit(s.whole)
+	// An operator that turns round a folded constant is no slip in one of its parts.
+	if s.op.edits[0] == isa.Operator && s.Form(s.op.changed).Constant.Role == isa.Addend {
+		numbers = nil
+	}
 	// One instruction has only half of an operation on two words.
 	if s.op.edits[0] != isa.Operator && s.op.edits[0] != isa.Condition && !s.op.changed.Calls() || s.isWide(s.whole.Type) && len(s.op.edits) == 1 {
 		operators = nil
@@ -340,6 +372,9 @@ func numberFaults(constant *written.Expr, old int64, hints []uint32) (faults []w
 // works out once what several statements have in common.
 func (f *origins) servesOnly(in *program.Instruction, e *written.Expr) bool {
 	consumer, _ := e.Consumer()
+	if !e.Assigns() && f.isTakenOtherwise(in, e) {
+		return false
+	}
 	if !f.optimised() || e.Assigns() || consumer != nil && consumer.Assigns() && consumer.Operator() == "" {
 		return true
 	}
@@ -348,6 +383,22 @@ func (f *origins) servesOnly(in *program.Instruction, e *written.Expr) bool {
 		site := f.siteOf(user)
 		isUnplaced := len(site.statements) == 0 || isHandedOn && site.body != e.Body()
 		return !isUnplaced && !f.isIn(user, e.Statement) && !f.continues(user, e)
+	})
+}
+
+// isTakenOtherwise reports whether a result that is only to be compared or passed is used in another way. The line
+// table cannot show that within one use of a macro.
+func (f *origins) isTakenOtherwise(in *program.Instruction, e *written.Expr) bool {
+	consumer, _ := e.Consumer()
+	if consumer == nil || !consumer.Compares() && !consumer.IsCall() || in.Role != program.RolePlain || f.IsFloating(in) {
+		return false
+	}
+	return slices.ContainsFunc(f.Values().UsersPastCopies(in), func(user *program.Instruction) bool {
+		isSpill := user.Stored > 0 && f.usesFrame(user) && f.assignmentsOf(user) == nil
+		if consumer.IsCall() {
+			return f.siteOf(user).body == e.Body() && f.siteOf(user).Line != 0 && (user.Loaded > 0 || f.OnlyCompares(user) && len(f.siteOf(user).statements) > 1)
+		}
+		return user.Accesses() && !isSpill
 	})
 }
 

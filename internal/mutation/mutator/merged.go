@@ -60,12 +60,45 @@ func (f *origins) fieldOf(store *program.Instruction, a assignment) (isa.Chore, 
 func (g *generator) missingMergedStores(store *program.Instruction) {
 	for _, a := range g.assignmentsOf(store) {
 		restore, ok := g.fieldOf(store, a)
-		if !ok || a.size == uint32(store.Stored) {
+		if a.size == uint32(store.Stored) {
+			continue
+		}
+		if !ok {
+			g.addChange(g.withoutAccess(store, a), a.WithoutAssignment)
 			continue
 		}
 		save := restore
 		save.Kind = isa.Load
 		g.addChange(g.surround(store, save, restore), a.WithoutAssignment)
+	}
+}
+
+// withoutAccess replaces a store of two registers by that of the one which an assignment does not have, or returns nil.
+// It serves where no register is spare.
+func (f *origins) withoutAccess(store *program.Instruction, a assignment) []edit.Step {
+	stores := f.Meaning(store).Stores
+	own, _ := f.storeOf(store, a)
+	if len(stores) != 2 || uint32(own.Size()) != a.size || store.Conditional || !store.Writes.Empty() {
+		return nil
+	}
+	other := stores[ir.Truth(stores[0] == own)]
+	rest, offset := f.Terms.Split(other.Address)
+	base, isPlain := f.Terms.SlotOf(rest)
+	value, isRegister := f.Terms.SlotOf(other.Value)
+	if !isPlain || !isRegister || !f.Convention().General.Has(value) {
+		return nil
+	}
+	return f.choreSteps("replace", store, isa.Chore{Kind: isa.Store, First: value, Second: base, Value: uint32(offset), Access: ir.Access(other.Size())})
+}
+
+// missingFrameStore leaves out an assignment through a pointer, which the optimiser has found to lead into the frame.
+func (g *generator) missingFrameStore(store *program.Instruction) {
+	assignments := g.assignmentsOf(store)
+	if !g.optimised() || assignments == nil || !g.isPlumbing(store) || store.Conditional {
+		return
+	}
+	if !slices.ContainsFunc(assignments, func(a assignment) bool { return !a.Parts[0].IsIndirect() }) {
+		g.missingStore(store)
 	}
 }
 
@@ -241,10 +274,15 @@ func (g *generator) missingSteppingStore(store *program.Instruction) {
 	if distance == 0 || store.Conditional || len(assignments) != 1 || assignments[0].size != uint32(store.Stored) {
 		return
 	}
-	if _, isWritten := assignments[0].WithoutStatement(); isWritten {
+	if _, isWritten := assignments[0].WithoutStatement(); isWritten && g.alwaysSteps(assignments[0].Expr) {
 		return // leaving the instruction out is a fault too
 	}
 	g.addChange(g.choreSteps("replace", store, isa.Chore{Kind: isa.Add, First: g.Meaning(store).Base, Value: distance}), assignments[0].WithoutAssignment)
+}
+
+// alwaysSteps reports whether each store of an assignment moves its pointer too.
+func (f *origins) alwaysSteps(e *written.Expr) bool {
+	return !slices.ContainsFunc(f.storesFor(e), func(store *program.Instruction) bool { return f.movesPointer(store) == 0 })
 }
 
 // countedBoundaries moves that of a loop whose test the optimiser has made one for the end of its count.

@@ -22,6 +22,7 @@ type dispatcher struct {
 	start     int // a block
 	subject   term.Term
 	compiled  map[*test]*formula
+	lost      int // the labels that seem to go to the default
 }
 
 // A route is where a value goes.
@@ -36,39 +37,55 @@ type route struct {
 func (g *generator) missingCases() {
 	followed := map[*test]bool{}
 	for _, t := range g.tests {
-		statements := g.statementsOf(t.comparer, t.last())
-		i := slices.IndexFunc(statements, isSwitch)
-		if i < 0 || t.clause != nil || followed[t] || t.last().Role == program.RolePlain || statements[i].Root == nil {
+		s, isGuessed := g.switchOf(t)
+		if s == nil || t.clause != nil || followed[t] || t.last().Role == program.RolePlain || s.Root == nil {
 			continue
 		}
-		d := g.dispatcherOf(statements[i], t)
-		if d == nil {
+		d := g.dispatcherOf(s, t)
+		if d == nil || isGuessed && d.lost > 0 {
 			continue
 		}
 		g.missingCasesOf(d)
-		for other := range d.compiled {
-			followed[other] = true
+		for other, formula := range d.compiled {
+			followed[other] = followed[other] || formula != nil
 		}
 	}
+}
+
+// switchOf returns the one at a test's place. An optimiser may give a table the place of an earlier if that
+// it has taken in, so for a table's guard that is otherwise the next.
+func (f *conditions) switchOf(t *test) (s *written.Statement, isGuessed bool) {
+	statements := f.statementsOf(t.comparer, t.last())
+	if i := slices.IndexFunc(statements, isSwitch); i >= 0 {
+		return statements[i], false
+	}
+	if statements == nil || !slices.ContainsFunc(f.Switches, func(table program.Switch) bool { return table.Guard == t.last().Addr }) {
+		return nil, false
+	}
+	later := statements[0].Body.Statements[statements[0].Index:]
+	if i := slices.IndexFunc(later, isSwitch); i >= 0 {
+		return later[i], true
+	}
+	return nil, false
 }
 
 // dispatcherOf takes for the switch's value the part of the first test that is named so, or the innermost. A variable's
 // place may be out of date, so it is the one with which fewest labels go to the default. It returns nil without any.
 func (f *conditions) dispatcherOf(s *written.Statement, first *test) (best *dispatcher) {
 	const unlabelled = 0x2b5d3a69
-	prints, fewest := f.printsOf(s.Root, first.comparer), 0
+	prints := f.printsOf(s.Root, first.comparer)
 	for _, part := range f.compiledTest(first, f.passes(first, f.variantOf(nil))).parts {
 		isInnermost := f.Terms.Kind(part) != ir.Add
 		if !isInnermost && !slices.Contains(prints, f.printOf(part)) {
 			continue
 		}
 		d := &dispatcher{conditions: f, statement: s, start: first.last().Block, subject: part, compiled: map[*test]*formula{}}
-		otherwise, lost := d.follow(unlabelled, nil, nil).end, 0
+		otherwise := d.follow(unlabelled, nil, nil).end
 		for _, label := range d.labels() {
-			lost += int(ir.Truth(d.follow(uint32(label.Root.Number), nil, nil).end == otherwise))
+			d.lost += int(ir.Truth(d.follow(uint32(label.Root.Number), nil, nil).end == otherwise))
 		}
-		if best == nil || lost < fewest {
-			best, fewest = d, lost
+		if best == nil || d.lost < best.lost {
+			best = d
 		}
 		if isInnermost {
 			break
@@ -102,7 +119,7 @@ func (g *generator) missingCasesOf(d *dispatcher) {
 	}
 	for i, label := range labels {
 		otherwise, isFound := d.defaultFor(routes[i], routes[len(labels):])
-		if !isFound || routes[i].end == otherwise || routes[i].tests == nil {
+		if !isFound || routes[i].end == otherwise || routes[i].tests == nil || d.isForEarlierStatement(routes[i].end) {
 			continue
 		}
 		if change, ok := label.WithoutCase(); ok {
@@ -111,6 +128,15 @@ func (g *generator) missingCasesOf(d *dispatcher) {
 			g.add(proposal{steps: steps, change: &change, entry: routes[i].tests[0].last().Addr})
 		}
 	}
+}
+
+// isForEarlierStatement reports whether a table leads to the code of an if that the optimiser has taken into it.
+func (d *dispatcher) isForEarlierStatement(block int) bool {
+	t := d.testOf[d.Blocks[block].Last()]
+	isMerged := !slices.Contains(d.statementsOf(d.Blocks[d.start].Last()), d.statement)
+	return isMerged && t != nil && slices.ContainsFunc(d.statementsOf(t.comparer), func(s *written.Statement) bool {
+		return s.Body == d.statement.Body && s.Index < d.statement.Index
+	})
 }
 
 // defaultFor returns the block to which a route would go without its label: where most of the unlabelled go.
@@ -154,10 +180,10 @@ func (d *dispatcher) follow(value uint32, changed *test, formula *formula) (r ro
 		case last.Conditional, last.Role == program.RoleJump && len(block.Instructions) > 1:
 			return r
 		}
-		switch {
-		case last.Role == program.RoleJump:
+		switch last.Role {
+		case program.RoleJump:
 			r.end = d.At(last.To.PC()).Block
-		case last.Role == program.RoleSwitch:
+		case program.RoleSwitch:
 			return d.throughTable(r, last, value)
 		default:
 			return r
@@ -177,8 +203,11 @@ func (d *dispatcher) formulaFor(t *test) *formula {
 	found, known := d.compiled[t]
 	if !known {
 		last := t.last()
-		isLeft := (last.Role == program.RoleJump || last.Role == program.RoleSwitch) && d.At(last.End()) != nil && len(t.code) == 1
-		if passes := d.passes(t, d.variantOf(nil)); t.clause == nil && isLeft && d.dependsOnlyOnSubject(d.rebased(passes)) {
+		acts := func(in *program.Instruction) bool { return !d.startsConstant(in) }
+		isLeft := (last.Role == program.RoleJump || last.Role == program.RoleSwitch) && d.At(last.End()) != nil && !slices.ContainsFunc(t.code[:len(t.code)-1], acts)
+		own, _ := d.switchOf(t)
+		isOurs := t.clause == nil && (own == nil || own == d.statement)
+		if passes := d.passes(t, d.variantOf(nil)); isOurs && isLeft && d.dependsOnlyOnSubject(d.rebased(passes)) {
 			found = d.formulaOf(d.rebased(passes))
 		}
 		d.compiled[t] = found

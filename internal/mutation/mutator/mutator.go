@@ -69,6 +69,7 @@ func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, gr
 	}
 	results := make([][]mutation.Mutant, len(targets))
 	variables := make([][]variable, len(targets))
+	found := make([]gaps, len(targets))
 	var next, total atomic.Int64
 	var workers sync.WaitGroup
 	var bug atomic.Pointer[string]
@@ -86,6 +87,7 @@ func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, gr
 				if results[i] = f.generate(sets, targets[i].Includes); sets&(All|setOfClass(isa.Data)) != 0 {
 					variables[i] = f.variables(targets[i].Includes)
 				}
+				found[i] = f.gaps
 				show(i, f.Function, f.omitted)
 				total.Add(int64(len(results[i])))
 			}
@@ -95,5 +97,6 @@ func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, gr
 	if report := bug.Load(); report != nil {
 		panic(*report) // on the caller's goroutine, which can give it the exit code of a bug
 	}
+	markGaps(results, found)
 	return slices.Concat(append(results, mutateVariables(slices.Concat(variables...)))...)
 }

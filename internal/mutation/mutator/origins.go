@@ -25,6 +25,7 @@ type origins struct {
 	named     map[namedAt][]print
 
 	assignments map[*program.Instruction][]assignment
+	stores      map[*written.Expr][]*program.Instruction
 	byMember    map[[2]uint64][]*written.Expr // see assignmentByMember
 	// claimed has the instruction that was last found to be each expression.
 	claimed   map[*written.Expr]*program.Instruction
@@ -38,6 +39,8 @@ type site struct {
 	// body is nil if the source is not at hand.
 	body       *written.Body
 	statements []*written.Statement
+	// instance is the function, or the inlined copy of one.
+	instance *objfile.Subprogram
 	// window has the instruction and those near it that make its operands.
 	window []*program.Instruction
 }
@@ -68,6 +71,7 @@ func (f *origins) findSites() bool {
 		found, isKnown := known[at]
 		if !isKnown {
 			found = f.findSite(at.Position, at.Subprogram)
+			found.instance = at.Subprogram
 			known[at] = found
 		}
 		f.sites[in], hasSource = &found, hasSource || found.body != nil

@@ -22,7 +22,7 @@ func (g *generator) proposeDefault() {
 	}
 	g.missingCases()
 	g.wrongDecisions(cleanup)
-	inSequence := g.wrongSequences(cleanup)
+	g.inSequence = g.wrongSequences(cleanup)
 	for i := range g.Instructions {
 		in := &g.Instructions[i]
 		if in.Validity != isa.Defined || cleanup[in.Block] || g.isPlumbing(in) || g.dispatches(in) {
@@ -38,7 +38,7 @@ func (g *generator) proposeDefault() {
 		case g.Convention().Float.Has(result):
 			g.wrongVectorOperation(in)
 		case g.startsEquality(in), g.Values().InvertsTruth(in):
-		case in.LiveOut.Has(result) && !inSequence[in] && !g.buildsConstant(in):
+		case in.LiveOut.Has(result) && !g.inSequence[in] && !g.buildsConstant(in):
 			g.wrongOperation(in)
 			g.wrongConstant(in)
 			fallthrough
@@ -62,6 +62,7 @@ func (g *generator) proposeMerged(cleanup []bool) {
 			continue
 		}
 		g.sharedSums(in)
+		g.missingFrameStore(in)
 		if g.sharedConstants(in); g.isCopy(in) {
 			g.copiedConstant(in)
 		} else if in.Accesses() {
@@ -73,6 +74,7 @@ func (g *generator) proposeMerged(cleanup []bool) {
 		g.countedBoundaries(t)
 	}
 	g.missingInlinedCalls()
+	g.unifyCopies()
 }
 
 // slipOf proposes the operator that a programmer is most likely to write in place of an instruction's.

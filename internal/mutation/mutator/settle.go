@@ -236,7 +236,7 @@ func (f *conditions) rangeEdits(t *test) (candidates [][]edit.Step) {
 	}
 	for _, in := range f.windowOf(t.comparer)[1:min(len(f.windowOf(t.comparer)), 3)] {
 		constant := f.Form(in).Constant
-		if constant.Role != isa.Addend || len(f.users(in)) != 1 || limit(0) == nil {
+		if constant.Role != isa.Addend || len(f.users(in)) != 1 || limit(0) == nil || f.mayBeReturned(in, t.comparer) {
 			continue
 		}
 		lower, direction := -constant.Value, ^uint32(0)
@@ -263,6 +263,12 @@ func (f *conditions) rangeEdits(t *test) (candidates [][]edit.Step) {
 		}
 	}
 	return candidates
+}
+
+// mayBeReturned reports whether what an instruction gives outlives its last use, in the register for a result.
+func (f *code) mayBeReturned(in, user *program.Instruction) bool {
+	slot := f.destination(in)
+	return slot == f.Convention().Results[0] && user.LiveOut.Has(slot) && !user.Writes.Has(slot)
 }
 
 // faultOfTest finds the fault of its clause that some edits give a test.

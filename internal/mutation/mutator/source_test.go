@@ -102,3 +102,41 @@ func TestATruthValueIsNoWideSubtraction(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestOnlyWhatIsAnEditOfTheSourceHasADiff(t *testing.T) {
+	const folder = "internal/mutation/mutator/testdata/"
+	const relied, copied = ", while later code still relies on what was written", ", though not in all the code that the optimiser has made of it"
+	object := open(t, thumbO2, folder+"optimised.c", folder+"optimised_main.c")
+	mutants := generate(t, object, "default", "is_full", "refill", "drain", "set_scale", "reset", "label", "kinds")
+	find := func(function, sentence string) *mutation.Mutant {
+		i := slices.IndexFunc(mutants, func(m mutation.Mutant) bool { return m.Function == function && m.Sentence == sentence })
+		if i < 0 {
+			t.Fatalf("%s lacks %q among\n%s", function, sentence, strings.Join(sentences(mutants), "\n"))
+		}
+		return &mutants[i]
+	}
+	for _, want := range []struct {
+		function, sentence string
+		hasDiff            bool
+	}{
+		{"refill", "the assignment to `tank->level` is left out" + relied, false},
+		{"refill", "the assignment to `tank->limit` is left out", true},
+		{"drain", "the loop condition is always false" + copied, false},
+		{"drain", "the `if` condition is always false", true},
+		{"set_scale", "the `if` condition is always true" + copied, false},
+		{"set_scale", "the `if` condition is always false", true},
+		{"label", "the assignment to `*end++` is left out", true},
+		{"kinds", "the `switch` misses the case for `'l'`", true},
+		{"kinds", "the `switch` misses the case for `'x'`", true},
+	} {
+		if m := find(want.function, want.sentence); (m.Diff != nil) != want.hasDiff {
+			t.Errorf("%s: %s has the diff %v", want.function, m.Sentence, m.Diff)
+		}
+	}
+	// The code returns the pointer for 0.
+	forced := find("is_full", "the `if` condition is always true")
+	if len(forced.Edits) != 2 || !strings.HasPrefix(forced.Edits[1].Mutator, "insert") {
+		t.Errorf("the result is not set by %v", forced.Edits)
+	}
+	checkInvariants(t, object, []mutation.Mutant{*forced})
+}

@@ -36,11 +36,42 @@ func (g *generator) standsFor(m *mutation.Mutant) (exprs []*written.Expr, isUnkn
 		})
 		return nil, g.assignmentsOf(in) == nil && !assignsLocal && (len(g.siteOf(in).statements) > 0 || g.optimised() && !g.isAtBrace(in))
 	case isConstant:
+		if g.servesSeveral(c) {
+			return nil, false
+		}
 		line := g.siteOf(in).Line
 		isItsLine := uint64(line) <= c.old && c.old <= uint64(line)+4
 		return g.constantsFor(c), mayHide && !isItsLine
 	}
-	return g.open(g.exprsAt(in), func(e *written.Expr) bool { return g.mayBeCompiledAs(e, in, m.Edits[0].Class) }), mayHide
+	exprs = slices.DeleteFunc(g.exprsAt(in), func(e *written.Expr) bool { return g.isSettledMask(e) || !g.mayBeCompiledAs(e, in, m.Edits[0].Class) })
+	isElsewhere := func(e *written.Expr) bool {
+		if e.IsFixed && e.Outer != nil {
+			e = e.Outer
+		}
+		return !e.IsAt(g.siteOf(in).Position)
+	}
+	if placed := slices.DeleteFunc(slices.Clone(exprs), isElsewhere); len(placed) == 1 && !g.covered[placed[0].Place()] {
+		return placed, mayHide
+	}
+	return g.open(exprs, func(*written.Expr) bool { return true }), mayHide
+}
+
+// isSettledMask reports whether an operator picks the bits of a clause that is forced. Another would only force it again.
+func (g *generator) isSettledMask(e *written.Expr) bool {
+	tested := maskTestOf(e)
+	return tested != nil && g.isSettled[tested.Place()]
+}
+
+// maskTestOf returns the clause's expression for which an & picks some constant bits, or nil.
+func maskTestOf(e *written.Expr) *written.Expr {
+	tested := e
+	if e.Outer != nil && e.Outer.Compares() {
+		tested = e.Outer
+	}
+	if e.Operator() != "&" || tested.Clause == nil || !isMask(tested) {
+		return nil
+	}
+	return tested
 }
 
 func (f *origins) isAtBrace(in *program.Instruction) bool {
@@ -98,6 +129,33 @@ func (g *generator) clausesFor(t *test, m *mutation.Mutant) (exprs []*written.Ex
 		}
 	}
 	return exprs, isUnknown
+}
+
+// servesSeveral reports whether a register has the constants of several statements, which no one edit would change together.
+func (g *generator) servesSeveral(c madeConstant) bool {
+	var takers []*written.Statement
+	for _, user := range c.users {
+		if g.inSequence[user] {
+			return true // the reciprocal has the divisor too
+		}
+		if own := g.siteOf(user).statements; len(own) == 1 && g.hasConstant(own[0], c.old) {
+			takers = appendNew(takers, own[0])
+		}
+	}
+	// What is made ahead of the first branch, and has no use but to be returned, is the result of each early return.
+	isHoisted := c.isJoined && c.last.Block == 0 && g.optimised() && (g.siteOf(c.last).Line == 0 || g.isAtBrace(c.last))
+	if isHoisted {
+		for _, e := range g.constantsOf(g.siteOf(c.last).body)[uint32(c.old)] {
+			if !g.covered[e.Place()] {
+				takers = appendNew(takers, e.Statement)
+			}
+		}
+	}
+	return len(takers) > 1
+}
+
+func (g *generator) hasConstant(s *written.Statement, number uint64) bool {
+	return s.Has(func(e *written.Expr) bool { return e.IsKnown && e.IsConstant() && uint32(e.Number) == uint32(number) })
 }
 
 // constantsFor returns those of a register's value that its statements, or those of its users, have.

@@ -98,8 +98,11 @@ func fileDigest(file string) uint16 {
 // jumpDistance matches the part of a mutator that grows with the code that is jumped over.
 var jumpDistance = regexp.MustCompile(`Target->[.+-][^,]*`)
 
+// upkeep matches the instructions that are added to a forced condition, which depend on the choice of registers.
+var upkeep = regexp.MustCompile(`^(COND .*?(?:AL|NV))(?:, ADDW insert [^,]*)+$`)
+
 func changeOf(m *Mutant) uint32 {
-	mutators := jumpDistance.ReplaceAllString(m.Mutators(), "Target")
+	mutators := jumpDistance.ReplaceAllString(upkeep.ReplaceAllString(m.Mutators(), "$1"), "Target")
 	return digestOf(m.Inlined, mutators, unlinked(m.Edits[0].operation()))
 }
 

@@ -42,13 +42,13 @@ func (s *Suite) join() {
 		}
 	}
 	for first, others := range members {
-		s.joinGroup(append([]int{first}, others...), worded[first])
+		s.joinGroup(append([]int{first}, others...))
 	}
 	s.Targets = slices.DeleteFunc(s.Targets, func(target campaign.Target) bool { return target == nil })
 }
 
 // joinGroup leaves apart a target that changes one place in another way than an earlier one does.
-func (s *Suite) joinGroup(group []int, worded *mutation.Mutant) {
+func (s *Suite) joinGroup(group []int) {
 	changes := map[campaign.Place][]isa.Inst{}
 	group = slices.DeleteFunc(group, func(index int) bool {
 		edits := s.Targets[index].Edits()
@@ -63,8 +63,9 @@ func (s *Suite) joinGroup(group []int, worded *mutation.Mutant) {
 	})
 	// The function's own code comes first, since its id outlasts changes to the callers.
 	lead := group[max(slices.IndexFunc(group, func(index int) bool { return !isInlined(s.Targets[index]) }), 0)]
-	if shown := s.Targets[lead][0]; shown.Diff == nil && worded != nil {
-		shown.Sentence, shown.Diff = worded.Sentence, worded.Diff
+	// What is in doubt of one copy is in doubt of the fault.
+	if doubtful := slices.IndexFunc(group, func(index int) bool { return s.Targets[index][0].Diff == nil }); doubtful >= 0 && s.Targets[lead][0].Diff != nil {
+		s.Targets[lead][0].Sentence, s.Targets[lead][0].Diff = s.Targets[group[doubtful]][0].Sentence, nil
 	}
 	for _, index := range group {
 		if index != lead {

@@ -48,7 +48,7 @@ func (e *Expr) outermost() *source.Node {
 // written returns the words of an expression. Where brackets of a macro's are all that is beside it, they are the macro's use.
 func (e *Expr) written(within *source.Frame) (source.Span, bool) {
 	span, ok := e.Body().Written(e.First, e.Last, within)
-	for node := e.Node.Parent; node != nil && node.Kind == source.Group; node = node.Parent {
+	for node := e.Parent; node != nil && node.Kind == source.Group; node = node.Parent {
 		if outer, isWritten := e.Body().Written(node.First, node.Last, within); isWritten && (!ok || span.IsWithin(outer.Frame)) {
 			span, ok = outer, true
 		}
@@ -154,7 +154,7 @@ func (f Fault) rewritten(whole source.Span, old string) Change {
 	left, _ := first.text(whole.Frame, tightness)
 	right, _ := second.text(whole.Frame, tightness+1)
 	text, shown := left+" "+f.Operator+" "+right, quote(left)+" "+f.Operator+" "+quote(right)
-	switch outer := e.Node.Parent; {
+	switch outer := e.Parent; {
 	case e.Kind == source.Assign:
 		text, shown = right+" = "+text, quote(right)+" = "+shown
 	case outer != nil && outer.Kind == source.Binary && outer.Op != "," && tightness != b.Binding(e.Op):

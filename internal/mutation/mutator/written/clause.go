@@ -57,7 +57,7 @@ func clauseOf(e *Expr) *Clause {
 
 func (c *Clause) addParts(e *Expr) {
 	for _, operand := range e.Parts {
-		if operand.Is(source.Binary, c.Joiner) && operand.Node.Parent == e.Node {
+		if operand.Is(source.Binary, c.Joiner) && operand.Parent == e.Node {
 			operand.Clause = c
 			c.addParts(operand)
 		} else {
@@ -110,6 +110,13 @@ func (c *Clause) Contains(other *Clause) bool {
 	first, last := c.tokens()
 	otherFirst, otherLast := other.tokens()
 	return c.Whole() == other.Whole() && first <= otherFirst && otherLast <= last
+}
+
+// Precedes reports whether a clause is written before another.
+func (c *Clause) Precedes(other *Clause) bool {
+	_, last := c.tokens()
+	first, _ := other.tokens()
+	return last < first
 }
 
 // Run returns the clause that some neighbours among the parts make.
@@ -260,3 +267,6 @@ func (c *Clause) CountsByOne() bool {
 
 // HasFixedLimit reports whether a side of a comparison is a constant.
 func (e *Expr) HasFixedLimit() bool { return e.limit().IsFixed }
+
+// Branches reports whether a whole condition is that of an if or a loop.
+func (c *Clause) Branches() bool { return c.Kind == source.If || c.Kind == source.Loop }

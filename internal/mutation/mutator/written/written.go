@@ -38,6 +38,8 @@ type Statement struct {
 	Conditions []*Clause
 	// MayHide is set if it may have code that its words do not show, as in a macro that was not found.
 	MayHide bool
+
+	entered []*Statement // see Controls
 }
 
 // An Expr is an expression without its brackets.
@@ -208,7 +210,7 @@ func (e *Expr) mayBeMacro() bool {
 	if b.Tokens[e.At].Guessed && !e.IsFixed {
 		return true
 	}
-	if e.Kind == source.Name && len(e.Names) == 0 && e.Node.Parent == nil && !e.IsKnown {
+	if e.Kind == source.Name && len(e.Names) == 0 && e.Parent == nil && !e.IsKnown {
 		return true
 	}
 	if e.Kind != source.Call || e.Parts[0].Kind != source.Name || len(e.Parts[0].Names) > 0 || e.Parts[0].First != e.Parts[0].Last {
@@ -266,3 +268,11 @@ func (s *Statement) CouldBeWrong() bool {
 
 // IsCall is false for nil.
 func (e *Expr) IsCall() bool { return e != nil && e.Kind == source.Call }
+
+// IsIndirect reports whether an expression is a place that a pointer leads to.
+func (e *Expr) IsIndirect() bool {
+	if e.Kind == source.Index || e.Kind == source.Member {
+		return e.Parts[0].Type.Is(objfile.TypePointer) || e.Parts[0].IsIndirect()
+	}
+	return e.Is(source.Unary, "*") && e.Parts[0].Type.Is(objfile.TypePointer)
+}
