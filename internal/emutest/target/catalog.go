@@ -114,6 +114,8 @@ func (e Entry) Open(platform emutest.Platform) (emutest.Target, error) {
 	switch {
 	case err == nil:
 		return opened, nil
+	case runtime.GOOS != "linux" && e.Name != Native:
+		err = errors.New("goldrun starts an emulator by its name only on Linux; reach one there with --command 'ssh HOST EMULATOR'")
 	case e.path == "":
 		err = fmt.Errorf("%w (%s)", err, e.Install)
 	}

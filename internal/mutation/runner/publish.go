@@ -124,7 +124,12 @@ func (p *publisher) shortfall(r *report.Report) error {
 	case r.Summary.Score < float64(p.MinScore) && r.Summary.Undetected() > 0:
 		return fmt.Errorf("the score, %s, is below --min-score %v", report.Percent(r.Summary.Score), p.MinScore)
 	case r.Baseline != nil && r.Baseline.New > 0:
-		return fmt.Errorf("%s since %s; add tests, or use 'goldrun waive'", terminal.Count(r.Baseline.New, "new undetected mutant"), r.Baseline.Path)
+		remedy := "add tests, or use 'goldrun waive'"
+		if earlier := p.review.baseline; earlier != nil && earlier.Version != r.Version {
+			remedy = fmt.Sprintf("goldrun %s made that and may have had fewer mutants, so make it again; for those that are still new, %s",
+				terminal.Printable(earlier.Version), remedy)
+		}
+		return fmt.Errorf("%s since %s; %s", terminal.Count(r.Baseline.New, "new undetected mutant"), r.Baseline.Path, remedy)
 	}
 	return nil
 }
