@@ -77,7 +77,7 @@ var doors = []*door{
 		framework: "CUnit", symbols: []string{"basic_test_start_message_handler", "automated_test_start_message_handler"},
 		name: func(g guest) string { return g.member(g.argument(0), 0) },
 	},
-	{framework: "greatest", symbols: []string{"greatest_test_pre"}, name: firstArgument},
+	{framework: "greatest", symbols: []string{"greatest_test_pre", "greatest_pre_test"}, name: firstArgument}, // the second before 1.3
 	{
 		framework: "Go's testing package", accepts: func(symbol string) bool { return goTest(symbol) != "" }, unbuffered: true,
 		overlaps: "testing.(*T).Parallel", name: func(g guest) string { return goTest(g.function()) },
