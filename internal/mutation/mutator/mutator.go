@@ -36,6 +36,9 @@ const (
 	firstClass
 )
 
+// callsNeighbours has the sets that send a call to another function, which each link may choose anew.
+const callsNeighbours = ^(Default | Branch | Plugin | Compiled)
+
 // ParseSets reads a list such as "default" or "branch,OPTR", in any letter case.
 func ParseSets(list string) (Sets, error) {
 	var sets Sets
@@ -70,6 +73,7 @@ func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, gr
 	results := make([][]mutation.Mutant, len(targets))
 	variables := make([][]variable, len(targets))
 	found := make([]gaps, len(targets))
+	groups := namesakes(targets)
 	var next, total atomic.Int64
 	var workers sync.WaitGroup
 	var bug atomic.Pointer[string]
@@ -82,14 +86,23 @@ func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, gr
 				}
 			}()
 			shared := edit.NewPool()
-			for i := int(next.Add(1)) - 1; i < len(targets) && total.Load() <= mutation.MaxMutants; i = int(next.Add(1)) - 1 {
-				f := newGenerator(targets[i].Function, shared)
-				if results[i] = f.generate(sets, targets[i].Includes); sets&(All|setOfClass(isa.Data)) != 0 {
-					variables[i] = f.variables(targets[i].Includes)
+			for n := int(next.Add(1)) - 1; n < len(groups) && total.Load() <= mutation.MaxMutants; n = int(next.Add(1)) - 1 {
+				var versions models
+				for _, i := range groups[n] {
+					var g *generator
+					if len(groups[n]) > 1 && sets&callsNeighbours == 0 {
+						g, results[i] = versions.generate(targets[i], sets, shared)
+					} else {
+						g = newGenerator(targets[i].Function, shared)
+						results[i] = g.generate(sets, targets[i].Includes)
+					}
+					if sets&(All|setOfClass(isa.Data)) != 0 {
+						variables[i] = g.variables(targets[i].Includes)
+					}
+					found[i] = g.gaps
+					show(i, g.Function, g.omitted)
+					total.Add(int64(len(results[i])))
 				}
-				found[i] = f.gaps
-				show(i, f.Function, f.omitted)
-				total.Add(int64(len(results[i])))
 			}
 		})
 	}
