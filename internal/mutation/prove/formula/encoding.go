@@ -20,6 +20,8 @@ type encoding struct {
 	// exact says that costly operations have their gates too.
 	exact bool
 	near  map[term.Term]bool
+	// aliases make it one case of the question.
+	aliases map[term.Term]alias
 	// grace is how far the gates may go past the limit, for CaDiCaL. Once isOverLimit, words mean nothing.
 	grace       int
 	isOverLimit bool
@@ -113,6 +115,10 @@ func (e *encoding) word(t term.Term) circuit.Word {
 	if e.isOverLimit = e.isOverLimit || e.left() < -e.grace; e.isOverLimit {
 		return circuit.Constant(int(n.Type.Bits()), 0)
 	}
+	if other, isAlias := e.aliases[t]; isAlias {
+		e.words[t] = e.wordOfAlias(other, int(n.Type.Bits()))
+		return e.words[t]
+	}
 	if e.near != nil && !e.near[t] && n.Kind != ir.Const {
 		e.words[t] = e.Inputs(int(n.Type.Bits()), e.solver.Seed().Value(t))
 		return e.words[t]
@@ -136,6 +142,16 @@ func (e *encoding) word(t term.Term) circuit.Word {
 	}
 	e.words[t] = w
 	return w
+}
+
+func (e *encoding) wordOfAlias(other alias, width int) circuit.Word {
+	switch {
+	case other.Term == 0:
+		return circuit.Constant(width, other.number)
+	case other.negated:
+		return circuit.Word{e.Any(e.word(other.Term)).Not()}.Resized(width)
+	}
+	return e.word(other.Term)
 }
 
 func (e *encoding) isCostly(n term.Node) bool {

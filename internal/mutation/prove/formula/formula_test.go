@@ -282,3 +282,33 @@ func TestCaDiCaLTakesWhatIsLeft(t *testing.T) {
 		}
 	}
 }
+
+func TestCasesRefuteOnlyWhatNoValueSatisfies(t *testing.T) {
+	conds := []ir.Cond{ir.Below, ir.Above, ir.Less, ir.Greater, ir.Below.Not(), ir.Above.Not(), ir.Less.Not(), ir.Greater.Not()}
+	random, refuted := rand.New(rand.NewPCG(1, 4)), 0
+	for range 1500 * *scale {
+		g := term.NewGraph()
+		x, y := g.Unknown(ir.I32), g.Unknown(ir.I32)
+		bound, isFixed := uint32(edgy(random)), random.IntN(4) > 0
+		side := func() term.Term {
+			operands := []term.Term{x, y}
+			if isFixed {
+				operands[1] = g.Word(bound + random.Uint32N(3) - 1)
+			}
+			first := random.IntN(2)
+			return g.Choose(g.Compare(conds[random.IntN(len(conds))], operands[first], operands[1-first]), operands[1], x)
+		}
+		goal := g.Differ(side(), side())
+		s := New(t.Context(), g, 100_000, "")
+		if !s.isRefutedByCases(goal, 10_000) {
+			continue
+		}
+		refuted++
+		if answer, _ := s.attempt(goal, 50_000, true, nil); answer != sat.Unsatisfiable {
+			t.Fatalf("cases refute a goal near %#x that is %v as a whole", bound, answer)
+		}
+	}
+	if refuted < 40 {
+		t.Errorf("only %d goals were refuted", refuted)
+	}
+}

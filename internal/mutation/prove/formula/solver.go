@@ -1,6 +1,6 @@
 // Package formula decides whether a term can be other than 0.
 //
-// It tries the cheapest way first: models that it has already, gates for the goal's last few operations,
+// It tries the cheapest way first: models that it has already, the two cases of a boundary, gates for the goal's last few operations,
 // gates for all but the costly ones, and then gates for everything. Memory and helpers start as free bits, and gain a rule only once a solution
 // breaks it. So "unsatisfiable" is found with too few rules, never too many, and a solution counts only if
 // computing the term with it agrees.
@@ -38,11 +38,14 @@ type Solver struct {
 	terms   *term.Graph
 	cadical string
 	models  []*Model
+	// refuted has the goals that are known to have no model, and open the limits within which others found no answer.
+	refuted map[term.Term]bool
+	open    map[term.Term]int
 }
 
 // New returns a solver. cadical is the path of a program for what it cannot decide itself, or "".
 func New(ctx context.Context, terms *term.Graph, budget int, cadical string) *Solver {
-	s := &Solver{Budget: budget, ctx: ctx, terms: terms, cadical: cadical}
+	s := &Solver{Budget: budget, ctx: ctx, terms: terms, cadical: cadical, refuted: map[term.Term]bool{terms.False: true}, open: map[term.Term]int{}}
 	for sample := range uint64(firstSamples) {
 		s.models = append(s.models, s.newModel(sample))
 	}
@@ -57,13 +60,27 @@ func (s *Solver) Glance(goal term.Term, limit int) (sat.Answer, *Model) {
 	if s.Err == nil {
 		s.Err = s.ctx.Err()
 	}
-	if goal == s.terms.False {
+	if s.refuted[goal] {
 		return sat.Unsatisfiable, nil
 	}
 	for _, model := range slices.Backward(s.models) {
 		if model.Value(goal) != 0 {
 			return sat.Satisfiable, model
 		}
+	}
+	if s.open[goal] >= limit {
+		return sat.Undecided, nil
+	}
+	answer, model := s.glanceAnew(goal, limit)
+	if s.refuted[goal] = answer == sat.Unsatisfiable; answer == sat.Undecided {
+		s.open[goal] = limit
+	}
+	return answer, model
+}
+
+func (s *Solver) glanceAnew(goal term.Term, limit int) (sat.Answer, *Model) {
+	if s.isRefutedByCases(goal, limit) {
+		return sat.Unsatisfiable, nil
 	}
 	if near := s.neighbourhood(goal); near != nil {
 		if answer, model := s.attempt(goal, limit/2, false, near); answer != sat.Undecided {
@@ -99,7 +116,9 @@ func (s *Solver) Satisfy(goal term.Term, limit int) (sat.Answer, *Model) {
 	if answer, model := s.Glance(goal, limit/4); answer != sat.Undecided {
 		return answer, model
 	}
-	return s.attempt(goal, limit, true, nil)
+	answer, model := s.attempt(goal, limit, true, nil)
+	s.refuted[goal] = answer == sat.Unsatisfiable
+	return answer, model
 }
 
 // attempt takes the terms that are not near for unknowns, unless near is nil.
