@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -107,27 +108,69 @@ type audit struct {
 // audit builds each file of new tests, which must pass, and runs it with every mutant that it claims.
 func (s *study) audit() (a audit, err error) {
 	for _, file := range s.solved.Solved.Files {
-		program := &peer.Subject{Program: filepath.Join(s.folder, "solved.elf"), Board: s.board, MinTime: 2 * time.Second}
-		if err := s.link(filepath.Join("out", file), "solved.elf", "-Wall", "-Wextra", "-Werror"); err != nil {
+		if err := s.auditFile(&a, file); err != nil {
 			return a, err
-		}
-		if err := program.Record(); err != nil {
-			return a, err
-		}
-		// The ids survive the new link, and this campaign says where each patch now goes.
-		relinked, err := s.mutate("again", "--kill-on", "output", "solved.elf")
-		if err != nil {
-			return a, err
-		}
-		for i := range s.solved.Mutants {
-			if mutant := &s.solved.Mutants[i]; mutant.Solution != nil && mutant.Solution.File == file {
-				if err := a.try(program, relinked, mutant); err != nil {
-					return a, err
-				}
-			}
 		}
 	}
 	return a, nil
+}
+
+func (s *study) auditFile(a *audit, file string) error {
+	source := filepath.Join(s.folder, "out", file)
+	whole := peer.Subject{Program: filepath.Join(s.folder, "solved.elf"), Board: s.board, MinTime: 2 * time.Second}
+	if err := s.link(source, whole.Program, "-Wall", "-Wextra", "-Werror"); err != nil {
+		return err
+	}
+	if err := whole.Record(); err != nil {
+		return err
+	}
+	if s.board == nil {
+		if err := s.linkChoosing(source, whole.Program); err != nil {
+			return err
+		}
+	}
+	// The ids survive the new link, and this campaign says where each patch now goes.
+	relinked, err := s.mutate("again", "--kill-on", "output", "solved.elf")
+	if err != nil {
+		return err
+	}
+	programs := map[string]*peer.Subject{}
+	for i := range s.solved.Mutants {
+		mutant := &s.solved.Mutants[i]
+		if mutant.Solution == nil || mutant.Solution.File != file {
+			continue
+		}
+		test := mutant.Solution.NewTest
+		if programs[test] == nil {
+			if programs[test] = new(whole); s.board == nil {
+				programs[test].Args = []string{test}
+			}
+			if err := programs[test].Record(); err != nil {
+				return err
+			}
+		}
+		if err := a.try(programs[test], relinked, mutant); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var callOfTest = regexp.MustCompile(`(?m)^    (test_\w+)\(\);$`)
+
+// linkChoosing builds a file's tests so that an argument names the only one to run. No other can then stand in for it.
+func (s *study) linkChoosing(source, program string) error {
+	text, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	tests, main, _ := strings.Cut(string(text), "int main(void)")
+	main = callOfTest.ReplaceAllString(main, `    if (argc < 2 || strcmp(argv[1], "$1") == 0) $1();`)
+	copied := filepath.Join(s.folder, "solved.c")
+	if err := os.WriteFile(copied, []byte("#include <string.h>\n"+tests+"int main(int argc, char **argv)"+main), 0o644); err != nil {
+		return err
+	}
+	return s.link(copied, program)
 }
 
 func (a *audit) try(program *peer.Subject, relinked *report.Report, claimed *report.Mutant) error {

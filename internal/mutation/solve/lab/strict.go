@@ -16,8 +16,18 @@ func (s *Subject) NewStrictBench() (*Bench, error) {
 		return nil, err
 	}
 	b.watch(s.objects, b.isWithinBlock)
+	type access struct{ pc, address, size ir.Address }
+	allowed := new([1024]access)
+	isAllowed := func(address, size ir.Address, _ memory.Perm) bool {
+		this := access{b.engine.CPU.PC(), address, size}
+		recent := &allowed[(this.pc/2+address*31)%ir.Address(len(allowed))]
+		if *recent != this && b.isWithinVariable(address, size) {
+			*recent = this
+		}
+		return *recent == this
+	}
 	for _, mapped := range s.mapped { // an index may lead anywhere
-		b.watch(mapped, b.isWithinVariable)
+		b.watch(mapped, isAllowed)
 	}
 	return b, nil
 }
@@ -83,7 +93,7 @@ func (b *Bench) readsAhead(pc ir.Address) bool {
 
 var copies = regexp.MustCompile(`^_*(aeabi_)?mem(cpy|move)`)
 
-func (b *Bench) isWithinVariable(address, size ir.Address, _ memory.Perm) bool {
+func (b *Bench) isWithinVariable(address, size ir.Address) bool {
 	pc := b.engine.CPU.PC()
 	if variable, known := b.bounds[pc]; known {
 		return variable.holds(address, size)

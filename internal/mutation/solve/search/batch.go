@@ -76,9 +76,11 @@ type batch struct {
 	from, start checkpoint
 	// checkpoints are those that a new entry gets.
 	checkpoints []checkpoint
-	// approaches are those of rest.
-	approaches []lab.Approach
-	until      uint64
+	// approaches are those of rest, and unbroken those of some more calls like its last.
+	approaches, unbroken []lab.Approach
+	// isUnrationed lets long runs have all the work.
+	isUnrationed bool
+	until        uint64
 }
 
 // newBatch runs an entry's first steps, and then the others to learn what they compare.
@@ -203,7 +205,7 @@ func (b *batch) attempt(steps script.Script, after func(index int, step *script.
 		return nil
 	}
 	// One long run costs as much as a thousand other trials, so those get at most a part of the work.
-	if repeats(steps) > repeats(b.rest)+4*fewCalls {
+	if repeats(steps) > repeats(b.rest)+4*fewCalls && !b.isUnrationed {
 		if w.longRuns > w.Work()/4 {
 			return nil
 		}

@@ -107,6 +107,7 @@ func (h *Hunt) vary(entry *Entry, cut int, isPlanned bool, limit uint64) {
 		return
 	}
 	var plans []iter.Seq[script.Script]
+	var counts []int
 	if isPlanned {
 		if c.isInfected {
 			plans = append(plans, c.carryOn())
@@ -118,10 +119,16 @@ func (h *Hunt) vary(entry *Entry, cut int, isPlanned bool, limit uint64) {
 		}
 		plans = append(plans, c.boundaries(hints))
 		if h.gauge.Load(c.start.original); repeats(c.rest) <= fewCalls && returns(h.gauge.Bench, c.rest) {
-			plans = append(plans, c.countdowns(func(a lab.Approach) bool { return h.matters(a, c.isInfected) }))
+			counts = c.countdowns(func(a lab.Approach) bool { return h.matters(a, c.isInfected) })
+			plans = append(plans, c.runs(counts))
 		}
 	}
 	h.run(c, c.trials(plans...), limit)
+	const longRun, mostBroken = 256, 2
+	if len(counts) > 0 && counts[0] > longRun && h.top == reaches && h.broken < mostBroken && h.Kill == nil && h.within(limit) {
+		h.broken, c.isUnrationed = h.broken+1, true
+		h.run(c, c.interludes(counts[0]), limit)
+	}
 }
 
 // run tries variants until one kills the mutant.

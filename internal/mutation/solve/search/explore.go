@@ -95,7 +95,7 @@ func (x *explorer) vary(from lead) {
 	b.takeHints(b.approaches, func(a lab.Approach) bool { return from.goal >= 0 && x.Goals[a.Goal].Block == x.Goals[from.goal].Block })
 	var plans []iter.Seq[script.Script]
 	if x.oneIn(2) {
-		plans = append(plans, b.countdowns(func(a lab.Approach) bool { return x.distances[a.Goal] > 0 }))
+		plans = append(plans, b.runs(b.countdowns(func(a lab.Approach) bool { return x.distances[a.Goal] > 0 })))
 	}
 	if part.Cost > cheap || x.oneIn(4) {
 		plans = append(plans, b.boundaries(slices.DeleteFunc(slices.Clone(b.hints), func(a lab.Approach) bool { return x.corpus.isSpent(a.Goal, x.distances) })))

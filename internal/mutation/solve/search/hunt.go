@@ -46,6 +46,8 @@ type Hunt struct {
 	leads                        []*Entry
 	isNear                       func(lab.Approach) bool
 	trials, disappoints, counted int
+	// broken counts the long runs that have been tried with interludes.
+	broken int
 	// leaks says that the last script did, and observers are the functions that might show the state which it left.
 	leaks     bool
 	observers []*script.Function
@@ -185,9 +187,11 @@ func (h *Hunt) Try(s script.Script) {
 	before := h.gauge.Patience
 	defer h.setPatience(before)
 	defer h.gauge.Nearer()
+	work := h.Work()
 	exposing, d := h.exposes(s)
 	if exposing != nil {
-		if _, ok := h.confirm(exposing, d, false); ok {
+		// To check each access of a dear script takes long, and is done anyway once it has been shrunk.
+		if _, ok := h.confirm(exposing, d, h.Work()-work > 32*cheap); ok {
 			h.Kill = exposing
 			return
 		}

@@ -28,31 +28,86 @@ func (b *batch) repeated(calls int) script.Script {
 	return b.rest.CutAt(last, b.rest[last].Again+calls)
 }
 
-// countdowns finds the comparisons that come nearer as the last call is repeated, and repeats it until each of
-// the wanted ones should be met. The gauge must be after the batch's steps.
-func (b *batch) countdowns(isWanted func(lab.Approach) bool) iter.Seq[script.Script] {
+// countdowns finds the comparisons that come nearer as the last call is repeated. It returns after how many more
+// calls a few of the wanted ones should be met. The gauge must be after the batch's steps.
+func (b *batch) countdowns(isWanted func(lab.Approach) bool) (counts []int) {
 	const window, most = 16, 3
-	var counts []int
-	if g := b.worker.gauge; b.mayCount() {
-		run := func() { g.Run(b.rest[len(b.rest)-1:].CutAt(0, window-1)) }
-		early, _ := g.Profile(run)
-		late, _ := g.Profile(run)
-		for _, now := range late {
-			if then, found := approachTo(early, now.Goal); found && now.Distance < then.Distance && now.Distance < math.MaxInt32 && isWanted(now) {
-				gain := then.Distance - now.Distance
-				counts = append(counts, 2*window+int((window*now.Distance+gain-1)/gain))
+	if !b.mayCount() {
+		return nil
+	}
+	g := b.worker.gauge
+	run := func() { g.Run(b.rest[len(b.rest)-1:].CutAt(0, window-1)) }
+	early, _ := g.Profile(run)
+	late, _ := g.Profile(run)
+	for _, now := range late {
+		then, found := approachTo(early, now.Goal)
+		if found && now.Distance < min(then.Distance, math.MaxInt32) && isWanted(now) {
+			gain := then.Distance - now.Distance
+			if calls := (window*now.Distance + gain - 1) / gain; calls < mostRepeats {
+				counts = append(counts, 2*window+int(calls))
 			}
 		}
 	}
-	counts = slices.DeleteFunc(counts, func(calls int) bool { return calls > mostRepeats })
 	b.worker.random.Shuffle(len(counts), func(i, j int) { counts[i], counts[j] = counts[j], counts[i] })
+	return counts[:min(len(counts), most)]
+}
+
+// runs repeats the last call a little more often than each of some counts.
+func (b *batch) runs(counts []int) iter.Seq[script.Script] {
 	return func(yield func(script.Script) bool) {
-		for _, calls := range counts[:min(len(counts), most)] {
+		for _, calls := range counts {
 			if !yield(b.repeated(calls + 1 + b.below(3))) {
 				return
 			}
 		}
 	}
+}
+
+// interludes breaks up a run of so many calls, each time with the call at another boundary. Code that counts how
+// long something lasts often has a watchdog too, which an unbroken run would trip first.
+func (b *batch) interludes(calls int) iter.Seq[script.Script] {
+	const rounds, most = 8, 24
+	last := b.rest[len(b.rest)-1:]
+	var others []script.Script
+	for variant := range b.boundaries(b.hints) {
+		if other := variant[len(variant)-1:]; other[0] != last[0] && b.isInterlude(other) {
+			others = append(others, other.CutAt(0, 0))
+		}
+	}
+	b.worker.random.Shuffle(len(others), func(i, j int) { others[i], others[j] = others[j], others[i] })
+	return func(yield func(script.Script) bool) {
+		for _, other := range others[:min(len(others), most)] {
+			round := slices.Concat(other, last.CutAt(0, calls/rounds+fewCalls))
+			if !yield(slices.Concat(b.rest, slices.Repeat(round, rounds))) {
+				return
+			}
+		}
+	}
+}
+
+// isInterlude reports whether a call sets back some count that the batch's last one moves on, and leaves the focus in reach.
+func (b *batch) isInterlude(other script.Script) bool {
+	const window = 16
+	g, last := b.worker.gauge, b.rest[len(b.rest)-1:]
+	g.Load(b.start.original)
+	if !returns(g.Bench, b.rest) || !returns(g.Bench, other) {
+		return false
+	}
+	after, _ := g.Profile(func() { g.Run(last.CutAt(0, window-1)) })
+	if b.unbroken == nil {
+		g.Load(b.start.original)
+		g.Run(b.repeated(1))
+		b.unbroken, _ = g.Profile(func() { g.Run(last.CutAt(0, window-1)) })
+	}
+	setsBack := false
+	for _, usual := range b.unbroken {
+		now, found := approachTo(after, usual.Goal)
+		if !found && b.isFocus(usual) {
+			return false
+		}
+		setsBack = setsBack || found && now.Distance > usual.Distance+window && now.Distance < mostRepeats
+	}
+	return setsBack
 }
 
 // approachTo looks in a list that is sorted by goal.

@@ -16,6 +16,7 @@ type varier struct {
 	known []script.Variable
 	// hints are comparisons that the steps have made, and focus those of them that matter most.
 	hints, focus []lab.Approach
+	isFocus      func(lab.Approach) bool
 	// words are constant strings that they have passed to a function.
 	words []string
 	// observers are functions that are worth calling last.
@@ -30,6 +31,7 @@ func (v *varier) oneIn(n int) bool { return v.worker.oneIn(n) }
 func (v *varier) below(n int) int  { return v.worker.random.IntN(n) }
 
 func (v *varier) takeHints(approaches []lab.Approach, isFocus func(lab.Approach) bool) {
+	v.isFocus = isFocus
 	for _, approach := range approaches {
 		switch v.Goals[approach.Goal].Kind {
 		case lab.Entered:
