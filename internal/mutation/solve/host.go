@@ -15,7 +15,7 @@ const (
 	// workPerMutant is what the search has in all. What one mutant does not need goes to the others.
 	workPerMutant = 140e6
 	leastMutants  = 100
-	// mostPerMutant bounds the share of one.
+	// mostPerMutant bounds the share of one, where scripts cost little.
 	mostPerMutant = 450e6
 
 	workOfAssertion = 10e6
@@ -60,8 +60,11 @@ func (h *host) open() []*solving {
 
 // share takes a part of the work that is left, for so many mutants, and returns that of each.
 func (h *host) share(percent uint64, mutants int) uint64 {
-	return min(h.left*percent/100/uint64(max(mutants, 1)), h.scaled(mostPerMutant)*percent/100)
+	return min(h.left*percent/100/uint64(max(mutants, 1)), h.mostOfOne()*percent/100)
 }
+
+// mostOfOne is more where scripts are dear.
+func (h *host) mostOfOne() uint64 { return h.scaled(max(mostPerMutant, 80*h.corpus.Heft())) }
 
 func (h *host) spend(work uint64) { h.left -= min(work, h.left) }
 
@@ -69,9 +72,10 @@ func (h *host) spend(work uint64) { h.left -= min(work, h.left) }
 func (h *host) cutLosses(hunted int, fruitful uint64) {
 	const least = 20 // percent
 	open := len(h.open())
-	h.left = min(h.left, h.scaled(mostPerMutant)*uint64(open))
+	h.left = min(h.left, h.mostOfOne()*uint64(open))
 	if yield := uint64(100 * (hunted - open) / max(hunted, 1)); yield < fruitful {
-		h.left = h.left / 100 * max(100*yield*yield/(fruitful*fruitful), least)
+		kept := h.left / 100 * max(100*yield*yield/(fruitful*fruitful), least)
+		h.left = max(kept, min(h.left, h.scaled(300*h.corpus.Heft()))) // of a few mutants, a yield says little
 	}
 }
 
