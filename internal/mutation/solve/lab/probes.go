@@ -315,7 +315,7 @@ func (g *Gauge) Nearer() (approaches []Approach) {
 func (g *Gauge) Accept(approaches []Approach) {
 	for _, approach := range approaches {
 		g.best[approach.Goal] = approach.Distance
-		g.engine.CPU.State.Set64(g.slotOf(approach.Goal), approach.Distance)
+		g.engine.CPU.Set64(g.slotOf(approach.Goal), approach.Distance)
 	}
 }
 

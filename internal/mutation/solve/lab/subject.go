@@ -98,7 +98,7 @@ func NewSubject(ctx context.Context, p Program) (*Subject, error) {
 		s.mappings = append(s.mappings, mapping)
 	}
 	s.mapped = mappedSpans(m.Engine().Memory)
-	if err := s.arena.lay(m.Engine(), s.BareMetal()); err != nil {
+	if err := s.lay(m.Engine(), s.BareMetal()); err != nil {
 		return nil, err
 	}
 	s.vectorsEnd = checks.NullZone(p.Objects[0])
