@@ -27,14 +27,11 @@ type loadKey struct {
 // unless it is of a literal.
 func (v *Values) Term(value *Value) term.Term { return v.termOf(value, inRegisters) }
 
-// Promoted is Term with the frame's private cells taken for registers, so that a variable of unoptimised
-// code is the value that it was given.
-func (v *Values) Promoted(value *Value) term.Term { return v.termOf(value, throughFrame) }
-
 // At turns a term of an instruction's Meaning into one like Term's.
 func (v *Values) At(in *Instruction, local term.Term) term.Term { return v.at(in, local, inRegisters) }
 
-// PromotedAt turns it into one like Promoted's.
+// PromotedAt is At with the frame's private cells taken for registers, so that a variable of unoptimised
+// code is the value that it was given.
 func (v *Values) PromotedAt(in *Instruction, local term.Term) term.Term {
 	return v.at(in, local, throughFrame)
 }

@@ -17,12 +17,16 @@ func argumentsOf(g *Graph, termOf func(*Value) term.Term) (arguments []term.Term
 	return arguments
 }
 
+func promoted(g *Graph) func(*Value) term.Term {
+	return func(value *Value) term.Term { return g.Values().termOf(value, throughFrame) }
+}
+
 func TestValuesAreFollowedThroughRegistersAndTheFrame(t *testing.T) {
 	for _, compiler := range []string{gccThumb2, "clang --target=arm-linux-gnueabihf -marm", "arm-none-eabi-gcc --specs=rdimon.specs -mcpu=cortex-m0"} {
 		o := build(t, compiler, "-O0", testdata+"values.c")
 		g := function(t, o, "settled").Graph()
 		parameter := g.Terms.Initial(g.Convention().Arguments[0])
-		seen := argumentsOf(g, g.Values().Promoted)
+		seen := argumentsOf(g, promoted(g))
 		if len(seen) != 6 || seen[0] != g.Terms.Word(0x12345678) || seen[2] != g.Terms.Word(7) {
 			t.Fatalf("%s: the constants are %v", compiler, seen)
 		}
@@ -40,7 +44,7 @@ func TestValuesAreFollowedThroughRegistersAndTheFrame(t *testing.T) {
 		}
 
 		g = function(t, o, "escaped").Graph()
-		for _, argument := range argumentsOf(g, g.Values().Promoted) {
+		for _, argument := range argumentsOf(g, promoted(g)) {
 			if g.Terms.Kind(argument) != term.Unknown {
 				t.Errorf("%s: a variable that others can change is %v", compiler, g.Terms.Node(argument))
 			}

@@ -103,7 +103,7 @@ func (b *board) MayBeRegister(address ir.Address, access memory.Perm) bool {
 
 func (b *board) Lift(at ir.Location) (*ir.Block, ir.Location) { return b.machine.engine.Alone(at) }
 
-func (b *board) BitAlias(address ir.Address) (register, bit uint32, ok bool) {
+func (b *board) BitAlias(address ir.Address) (register, bit ir.Address, ok bool) {
 	place := b.machine.chip.Place(address)
 	return place.Word, place.Bit, place.IsAlias && !b.bank.Knows(address)
 }

@@ -29,7 +29,7 @@ func (m *Machine) explain(incident core.Incident) (what, remedy string) {
 	}
 
 	if place := m.chip.Place(fault.Address); place.IsAlias && fault.Cause == memory.Unmapped {
-		where, fault.Address = where+", through its bit-band alias,", ir.Address(place.Word)
+		where, fault.Address = where+", through its bit-band alias,", place.Word
 	}
 	const suggestedSize = 0x10000
 	region := fmt.Sprintf("--memory %#x:%#x", fault.Address&^(suggestedSize-1), suggestedSize)

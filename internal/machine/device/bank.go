@@ -31,7 +31,7 @@ type Board interface {
 	// Lift returns the meaning of one instruction, or nil, and the place of the next.
 	Lift(at ir.Location) (block *ir.Block, next ir.Location)
 	// BitAlias returns the bit that an address stands for, on CPUs that have such addresses.
-	BitAlias(address ir.Address) (register, bit uint32, ok bool)
+	BitAlias(address ir.Address) (register, bit ir.Address, ok bool)
 }
 
 // Line is the state of an interrupt line.
@@ -50,8 +50,8 @@ type Observer interface {
 	// Admit reports whether a register that the description lacks is to exist.
 	Admit(register ir.Address, access memory.Perm) bool
 	// Read and Wrote come with the whole register's value. Only the bits in lanes were accessed.
-	Read(register, lanes, value uint32)
-	Wrote(register, lanes, before, after uint32)
+	Read(register ir.Address, lanes, value uint32)
+	Wrote(register ir.Address, lanes, before, after uint32)
 }
 
 // Bank is the registers of one machine. It is a memory.Device for addresses that nothing else claims.
@@ -223,7 +223,7 @@ func (b *Bank) Load(address, size ir.Address) (uint32, bool) {
 		value = uint32(b.Board.Receive()) << (8 * (address - r.address))
 	}
 	if b.Observer != nil {
-		b.Observer.Read(uint32(r.address), lanes, value)
+		b.Observer.Read(r.address, lanes, value)
 	}
 	if ended := pulsing & lanes; ended != 0 {
 		b.keep(r, b.kept(r)&^ended)
@@ -241,7 +241,7 @@ func (b *Bank) Store(address, size ir.Address, value uint32) bool {
 	after := before&^lanes | value<<(8*(address-r.address))&lanes
 	ones := after & lanes
 	if after |= before & r.latched; b.Observer != nil {
-		b.Observer.Wrote(uint32(r.address), lanes, before, after)
+		b.Observer.Wrote(r.address, lanes, before, after)
 	}
 	if r.prints && slices.Contains(b.description.UARTs, address) {
 		b.Board.Transmit(byte(value)) // and not kept, as a read gives input

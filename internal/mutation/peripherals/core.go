@@ -154,8 +154,8 @@ type anyRegister struct{ device.Board }
 func (a anyRegister) Admit(register ir.Address, access memory.Perm) bool {
 	return a.MayBeRegister(register, access)
 }
-func (anyRegister) Read(_, _, _ uint32)            {}
-func (anyRegister) Wrote(_, _ uint32, _, _ uint32) {}
+func (anyRegister) Read(_ ir.Address, _, _ uint32)     {}
+func (anyRegister) Wrote(_ ir.Address, _, _, _ uint32) {}
 
 type fixedCore machine.CoreOptions
 

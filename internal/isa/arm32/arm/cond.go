@@ -73,8 +73,6 @@ const (
 	FlagQ
 	FlagGE // all four
 	FlagFP // the N, Z, C and V of the FPSCR
-
-	FlagsNZCV = FlagN | FlagZ | FlagC | FlagV
 )
 
 // ITState is the manual's ITSTATE: zero outside an IT block.

@@ -48,7 +48,7 @@ type Place struct {
 	Peripherals ir.Address
 	// IsAlias says that the address stands for a bit of a word.
 	IsAlias   bool
-	Word, Bit uint32
+	Word, Bit ir.Address
 }
 
 // AnyLayout is part of a Chip whose architecture leaves the addresses to its makers.

@@ -21,21 +21,21 @@ func attachBitBands(mem *memory.Memory) {
 }
 
 // bitBandTarget returns the word and the bit that an address stands for, on cores with bit-banding.
-func bitBandTarget(alias ir.Address) (word, bit uint32, ok bool) {
+func bitBandTarget(alias ir.Address) (word, bit ir.Address, ok bool) {
 	band, offset := alias&^(aliasSize-1)-aliasDistance, alias%aliasSize
-	return uint32(band + offset/128*4), uint32(offset / 4 % 32), band == ramBand || band == peripheralSpace
+	return band + offset/128*4, offset / 4 % 32, band == ramBand || band == peripheralSpace
 }
 
 type bitBand struct{ memory *memory.Memory }
 
 func (b bitBand) Load(alias, _ ir.Address) (uint32, bool) {
 	word, bit, _ := bitBandTarget(alias)
-	value, fault := b.memory.BusLoad(ir.Address(word), 4)
+	value, fault := b.memory.BusLoad(word, 4)
 	return uint32(value >> bit & 1), fault == nil
 }
 
 func (b bitBand) Store(alias, _ ir.Address, value uint32) bool {
 	word, bit, _ := bitBandTarget(alias)
-	old, fault := b.memory.BusLoad(ir.Address(word), 4)
-	return fault == nil && b.memory.BusStore(ir.Address(word), 4, old&^(1<<bit)|uint64(value&1)<<bit) == nil
+	old, fault := b.memory.BusLoad(word, 4)
+	return fault == nil && b.memory.BusStore(word, 4, old&^(1<<bit)|uint64(value&1)<<bit) == nil
 }

@@ -158,7 +158,7 @@ func (l *lookahead) load(pc, address ir.Address, access ir.Access, first bool) o
 		return l.extend(l.loadMemory(address, size), access)
 	}
 	if word, bit, ok := l.bank.Board.BitAlias(address); ok {
-		register, shift, width = ir.Address(word), ir.Address(bit), 1
+		register, shift, width = word, bit, 1
 	}
 	whole := operand{uint64(l.fate.value), theRegister}
 	if !first || register != l.fate.register {

@@ -144,26 +144,26 @@ func (b *bench) Admit(register ir.Address, access memory.Perm) bool {
 	return !r.plan.closed && (len(r.registers) < maxRegisters || r.touched(register))
 }
 
-func (b *bench) Read(register, lanes, value uint32) {
+func (b *bench) Read(register ir.Address, lanes, value uint32) {
 	r, e := b.current, b.machine.Engine()
 	if r.ending != running {
 		return
 	}
 	r.accesses++
-	at := site{e.CPU.PC(), ir.Address(register)}
+	at := site{e.CPU.PC(), register}
 	s, known := r.sites[at]
 	same := known && s.value == value
 	if s.repeats++; !same || s.deeds != r.deeds {
 		s.value, s.deeds, s.repeats = value, r.deeds, 0
 	}
-	waiting := s.repeats%waitingReads == waitingReads-1 && s.repeats < 4*waitingReads && !r.plan.tolerates(ir.Address(register))
+	waiting := s.repeats%waitingReads == waitingReads-1 && s.repeats < 4*waitingReads && !r.plan.tolerates(register)
 	if s.repeats <= 1 || waiting {
 		if s.examined < examinedReads || s.repeats > 0 {
-			s.fate = b.ahead.follow(e.CPU.State, ir.Address(register), value)
+			s.fate = b.ahead.follow(e.CPU.State, register, value)
 			s.examined++
 		}
-		written := r.registers[ir.Address(register)]
-		r.registers[ir.Address(register)] = written
+		written := r.registers[register]
+		r.registers[register] = written
 		s.madeUp = s.madeUp || r.plan.makesUp(at, lanes, written)
 		b.add(event{site: at, count: e.Count(), value: value, fate: s.fate})
 	}
@@ -173,19 +173,19 @@ func (b *bench) Read(register, lanes, value uint32) {
 	}
 }
 
-func (b *bench) Wrote(register, lanes uint32, before, after uint32) {
+func (b *bench) Wrote(register ir.Address, lanes, before, after uint32) {
 	r, e := b.current, b.machine.Engine()
 	if r.ending != running {
 		return
 	}
 	r.accesses++
 	r.deeds++
-	r.registers[ir.Address(register)] |= lanes
-	b.add(event{site: site{e.CPU.PC(), ir.Address(register)}, count: e.Count(), write: true, lanes: lanes, before: before, value: after})
-	if b.task.FindUART && r.takesLine(ir.Address(register), lanes, after) {
+	r.registers[register] |= lanes
+	b.add(event{site: site{e.CPU.PC(), register}, count: e.Count(), write: true, lanes: lanes, before: before, value: after})
+	if b.task.FindUART && r.takesLine(register, lanes, after) {
 		b.interrupt(prints)
 	}
 	if r.advice == "" && r.printed == 0 {
-		b.noteTransfer(ir.Address(register), after)
+		b.noteTransfer(register, after)
 	}
 }
