@@ -81,6 +81,16 @@ func (m *Mutant) Shown() []Edit {
 	return m.Edits
 }
 
+// Changes returns one of those for each place. Edits of one instruction all have the same text before and after.
+func (m *Mutant) Changes() (changes []Edit) {
+	for _, edit := range m.Shown() {
+		if !slices.ContainsFunc(changes, func(other Edit) bool { return other.Address == edit.Address }) {
+			changes = append(changes, edit)
+		}
+	}
+	return changes
+}
+
 // HasID reports whether the id of the mutant, or of one of its copies, passes a test.
 func (m *Mutant) HasID(test func(id string) bool) bool {
 	return test(m.ID) || slices.ContainsFunc(m.Joined, func(c Copy) bool { return test(c.ID) })

@@ -103,11 +103,11 @@ func afterColon(text string) string {
 	return ": " + text
 }
 
-// Change returns "before -> after" for each edit that is shown.
+// Change returns "before -> after" for each of Changes.
 func (m *Mutant) Change() string {
-	changes := make([]string, len(m.Shown()))
-	for i, edit := range m.Shown() {
-		changes[i] = edit.BeforeText + " -> " + edit.AfterText
+	var changes []string
+	for _, edit := range m.Changes() {
+		changes = append(changes, edit.BeforeText+" -> "+edit.AfterText)
 	}
 	return strings.Join(changes, " | ")
 }

@@ -47,7 +47,7 @@ func Mutant(w io.Writer, r *report.Report, mutant *report.Mutant, options Option
 		}
 		p.line("\n  - %5d  %s\n  + %5d  %s", mutant.Diff.Line, compact(before), mutant.Diff.Line, compact(after))
 	}
-	for _, edit := range mutant.Shown() {
+	for _, edit := range mutant.Changes() {
 		p.disassembly(&r.Functions[mutant.FunctionIndex], &edit)
 	}
 	p.newTest(mutant)

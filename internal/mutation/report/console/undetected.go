@@ -102,7 +102,7 @@ func (p *printer) survivor(mutant *report.Mutant, copies report.Copies) {
 	if _, changed, ok := mutant.ChangedLine(p.lineOf); ok {
 		p.line("%s%s %s", indent, p.style.Faint("+"), compact(changed))
 	}
-	for _, edit := range mutant.Shown() {
+	for _, edit := range mutant.Changes() {
 		p.line("%s%s  %s  %s", indent, safe(edit.BeforeText), p.style.Faint("->"), safe(edit.AfterText))
 	}
 	if len(mutant.Joined) > 1 {

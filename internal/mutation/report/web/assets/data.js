@@ -21,7 +21,7 @@
  *   outcome: string, sentence: string, original: string, changed: string,
  *   isNew: number, forced: number, group: number, reachedBy: Reach[], kills: Reach[],
  *   killingTests: number[], reachingTests: number[], moreReachingTests: number,
- *   remedy: string, newTest: string, testFile: string, editCount: number, edits: Edit[], copiedEdits: Edit[], address: number, searchText?: string}} Mutant
+ *   remedy: string, newTest: string, testFile: string, editCount: number, edits: Edit[], changes: Edit[], copiedEdits: Edit[], address: number, searchText?: string}} Mutant
  */
 /** @typedef {{cases: number, instruction_coverage: number, mutation_coverage: number, score: number}} Point */
 /** @typedef {{test?: string, cases: number, points: Point[]}} Curve */
@@ -111,6 +111,7 @@ class Campaign {
     for (const mutant of mutants) {
       const own = edits.slice(taken, taken += mutant.editCount);
       mutant.edits = own.filter(edit => !edit.place);
+      mutant.changes = mutant.edits.filter((edit, i, all) => all.findIndex(other => other.address === edit.address) === i);
       mutant.copiedEdits = own.filter(edit => edit.place);
       mutant.address = mutant.edits[0].address;
       this.functions[mutant.owner].mutants.push(mutant);

@@ -20,7 +20,7 @@ function inspect(campaign, mutant, view) {
       el('div', 'change',
         text && !mutant.changed && el('code', 'change-source', sourceExcerpt(text, data.files[mutant.file].language, mutant.column)),
         mutant.changed && [el('code', 'red removed', mutant.original), el('code', 'green added', mutant.changed)],
-        mutant.edits.map(edit => [el('code', 'red removed', edit.before), el('code', 'green added', edit.after)])),
+        mutant.changes.map(edit => [el('code', 'red removed', edit.before), el('code', 'green added', edit.after)])),
       el('p', `notice wrap ${statuses[mutant.status].tone}`, mutant.remedy ? capital(mutant.remedy) + '.'
         : advice ? [el('strong', '', advice.need + '. '), advice.why] : capital(mutant.outcome)),
       mutant.newTest && el('div', 'commands', el('h3', '', `The new test, from ${mutant.testFile}`), el('pre', 'new-test', el('code', '', mutant.newTest))),

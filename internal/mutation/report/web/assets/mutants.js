@@ -77,7 +77,7 @@ function mutantTable(campaign, mutants, list) {
       title: 'Fault',
       cell: ([mutant]) => el('a', {href: mutantLink(mutant, '', list)},
         el('p', 'wrap', mutant.name && `${mutant.name}: `, sentence(mutant.sentence)),
-        clipped(mutant.edits.map(edit => `${edit.before}  →  ${edit.after}`).join('  |  '), 'mono muted'),
+        clipped(mutant.changes.map(edit => `${edit.before}  →  ${edit.after}`).join('  |  '), 'mono muted'),
         clipped(`${campaign.functions[mutant.owner].name}, ${campaign.shortPlace(mutant)}`, 'on-phone mono strong')),
     },
     {
