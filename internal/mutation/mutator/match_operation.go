@@ -57,7 +57,11 @@ func (f *origins) faultOfOperation(in *program.Instruction, v *variant) (written
 	for at, count := in, 0; count < longestChain && f.resultSlot(at) != program.NoSlot; count++ {
 		slot := f.resultSlot(at)
 		if !f.isCopy(at) || at == in {
-			op := f.operationOf(in, at, f.variantOf(nil).result(at, slot), v.result(at, slot), v)
+			before, after, isChoice := f.changedChoice(at, v)
+			if !isChoice {
+				before, after = f.variantOf(nil).result(at, slot), v.result(at, slot)
+			}
+			op := f.operationOf(in, at, before, after, v)
 			if at == in && op.before.isConstant() && len(op.operands) > 1 && !in.Calls() {
 				op = f.operationAlone(in, slot, v) // as for x - min(x, y), where the samples have all gone one way
 			}

@@ -95,6 +95,20 @@ func (f *code) choices(in *program.Instruction) []term.Term {
 	return nil
 }
 
+// changedChoice returns the one of those values that an edit of the instruction's operation has changed, before and after.
+func (f *printer) changedChoice(in *program.Instruction, v *variant) (before, after term.Term, ok bool) {
+	if change := v.editOf(in.Addr); change == nil || change.Class != isa.Operator || f.choices(in) == nil {
+		return 0, 0, false
+	}
+	edited := f.Terms.Node(v.meaning(in).Result)
+	for i, choice := range f.choices(in) {
+		if edited.Kind == ir.Select && edited.Args[1+i] != choice {
+			return f.Values().At(in, choice), f.Values().At(in, edited.Args[1+i]), true
+		}
+	}
+	return 0, 0, false
+}
+
 // mayChoose reports whether an instruction can select a register as it is.
 func (f *code) mayChoose(in *program.Instruction, slot ir.Slot) bool {
 	return slices.ContainsFunc(f.choices(in), func(choice term.Term) bool {

@@ -62,6 +62,7 @@ func (g *generator) proposeMerged(cleanup []bool) {
 			continue
 		}
 		g.sharedSums(in)
+		g.wrongStoredZero(in)
 		g.missingFrameStore(in)
 		if g.sharedConstants(in); g.isCopy(in) {
 			g.copiedConstant(in)
@@ -260,6 +261,8 @@ func (g *generator) wrongVectorOperation(in *program.Instruction) {
 		g.add(g.withConstant(in, value))
 	case constant.Role == isa.Amount:
 		g.add(g.withConstant(in, cmp.Or(constant.Value-1, 2)))
+	case g.Form(in).Slip == "":
+		g.wrongFilledFloat(in)
 	default:
 		g.add(g.slipOf(in))
 	}

@@ -203,8 +203,8 @@ func (e *Expr) spell(span source.Span, number int64) string {
 		return strconv.FormatBool(number != 0)
 	case isPlain && strings.HasSuffix(old, "'") && 0 <= number && number <= '~' && number != '`':
 		return old[:strings.IndexByte(old, '\'')] + strconv.QuoteRune(rune(number))
-	case isPlain && strings.HasPrefix(strings.ToLower(old), "0x") && number >= 0, number > 100_000 && !isPlain:
-		return fmt.Sprintf("%#x", number)
+	case isPlain && strings.HasPrefix(strings.ToLower(old), "0x") && (number >= 0 || e.Number < math.MinInt32), number > 100_000 && !isPlain:
+		return fmt.Sprintf("%#x", uint64(number))
 	}
 	return strconv.FormatInt(number, 10)
 }
