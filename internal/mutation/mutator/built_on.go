@@ -160,7 +160,32 @@ func (g *generator) hasFewerCopies(change *written.Change) bool {
 	s := change.Expr.Statement
 	return slices.ContainsFunc(neighboursOf(s, 1), func(other *written.Statement) bool {
 		isAlongside := other == s || other.Role == source.Effect && s.Role == source.Effect && s.IsInRunWith(other, 1)
-		return isAlongside && g.copiesOfStore(other) > len(g.copies[faultOf(change)])
+		return isAlongside && g.copiesOfStore(other) > len(g.copies[faultOf(change)]) && g.missesStore(change, g.storesFor(other.Root))
+	})
+}
+
+// missesStore reports whether one of some stores can run without a copy of a fault for itself. If the ways
+// only part or meet there, one copy serves several.
+func (g *generator) missesStore(change *written.Change, stores []*program.Instruction) bool {
+	copies, needed := make([]int, len(g.Blocks)), make([]int, len(g.Blocks))
+	for _, index := range g.copies[faultOf(change)] {
+		if in := g.At(g.Owner(g.mutants[index].Edits[0].Address)); in != nil {
+			copies[in.Block]++
+		}
+	}
+	avoids := func(from, to int) bool { return copies[from] == 0 && copies[to] == 0 }
+	isEntered := g.blocksFrom([]int{0}, avoids)
+	return slices.ContainsFunc(stores, func(store *program.Instruction) bool {
+		if needed[store.Block]++; needed[store.Block] <= copies[store.Block] {
+			return false
+		}
+		if needed[store.Block] > 1 {
+			return true
+		}
+		onward := g.blocksFrom([]int{store.Block}, avoids)
+		repeats := slices.ContainsFunc(stores, func(other *program.Instruction) bool { return other.Block != store.Block && onward[other.Block] })
+		returns := slices.ContainsFunc(g.Blocks, func(b program.Block) bool { return b.Successors == nil && onward[b.Last().Block] })
+		return repeats || isEntered[store.Block] && returns
 	})
 }
 

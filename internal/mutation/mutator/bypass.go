@@ -99,10 +99,13 @@ func (g *generator) staysOpen(change *written.Change) (isOpen, isShown bool) {
 	return slices.ContainsFunc(blocks, func(block int) bool { return reached[block] && !isCut[block] }), true
 }
 
-// hasTwin reports whether a function has another statement of the same words, whose code may be this one's too.
+// hasTwin reports whether a function has another statement of the same words or target, whose code may be this one's too.
 func hasTwin(s *written.Statement) bool {
 	return s.Root != nil && slices.ContainsFunc(s.Body.Statements, func(other *written.Statement) bool {
-		return other != s && other.Root != nil && other.Root.Shape == s.Root.Shape
+		if other == s || other.Root == nil {
+			return false
+		}
+		return other.Root.Shape == s.Root.Shape || other.Root.Assigns() && s.Root.Assigns() && other.Root.Parts[0].Shape == s.Root.Parts[0].Shape
 	})
 }
 

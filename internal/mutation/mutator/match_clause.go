@@ -102,6 +102,9 @@ func (f *conditions) dropUnlikelyGuesses() {
 		}
 	}
 	for _, t := range f.tests {
+		if f.endsCount(t) {
+			t.binding = nil
+		}
 		if t.clause == nil || !t.isGuessed {
 			continue
 		}
@@ -113,6 +116,15 @@ func (f *conditions) dropUnlikelyGuesses() {
 			t.clause, t.binding = nil, nil
 		}
 	}
+}
+
+// endsCount reports whether a test for the end of a count stands for a loop's order. They agree only on some numbers.
+func (f *conditions) endsCount(t *test) bool {
+	compare, compares := f.comparisonAt(t.comparer)
+	if !compares || t.clause == nil || t.clause.Kind != source.Loop || !t.clause.CountsByOne() || !f.Form(t.last()).Cond.Is(ir.Equal, ir.NotEqual) {
+		return false
+	}
+	return f.stepOf(t.comparer, compare.left) != 0 || f.stepOf(t.comparer, compare.right) != 0
 }
 
 // choosesInPlace reports whether an expression is a call of which compilers make a conditional instruction.

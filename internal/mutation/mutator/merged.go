@@ -287,19 +287,23 @@ func (f *origins) alwaysSteps(e *written.Expr) bool {
 
 // countedBoundaries moves that of a loop whose test the optimiser has made one for the end of its count.
 func (g *generator) countedBoundaries(t *test) {
-	compare, compares := g.comparisonAt(t.comparer)
-	if !compares || t.clause == nil || t.binding != nil || t.clause.Kind != source.Loop || !g.OnlyCompares(t.comparer) || !t.clause.CountsByOne() {
+	if !g.endsCount(t) {
 		return
 	}
+	compare, _ := g.comparisonAt(t.comparer)
 	for _, slot := range []ir.Slot{compare.left, compare.right} {
 		step := g.stepOf(t.comparer, slot)
-		if step == 0 || !g.Form(t.last()).Cond.Is(ir.Equal, ir.NotEqual) {
+		if step == 0 || t.comparer.Role != program.RolePlain {
 			continue
 		}
 		for i, fault := range t.clause.Tested.BoundaryFaults() {
 			isLonger := (len(t.clause.Tested.Op) == 1) == (i == 0)
-			if change, ok := fault.Change(); ok && (i == 0 || t.clause.Tested.HasFixedLimit()) {
-				g.add(proposal{steps: g.withAdded(t.comparer, slot, map[bool]uint32{false: step, true: -step}[isLonger]), change: &change})
+			change, ok := fault.Change()
+			isInGuard := ok && g.copies[faultOf(&change)] != nil
+			if ok && (i == 0 || t.clause.Tested.HasFixedLimit() || isInGuard) {
+				shift := map[bool]uint32{false: step, true: -step}[isLonger]
+				steps := g.surround(t.comparer, isa.Chore{Kind: isa.Add, First: slot, Value: shift}, isa.Chore{Kind: isa.Add, First: slot, Value: -shift})
+				g.add(proposal{steps: steps, change: &change})
 			}
 		}
 		return
@@ -307,14 +311,21 @@ func (g *generator) countedBoundaries(t *test) {
 }
 
 // stepOf returns the constant by which a register moves on each turn of a loop, or 0.
-func (f *code) stepOf(in *program.Instruction, slot ir.Slot) uint32 {
+func (f *origins) stepOf(in *program.Instruction, slot ir.Slot) uint32 {
 	value := f.Values().In(in, slot)
+	if slot != program.NoSlot && f.destination(in) == slot { // it counts down to 0 itself
+		value = f.Values().Result(in)
+	} else if !f.OnlyCompares(in) {
+		return 0
+	}
 	if value == nil || value.From == nil {
 		return 0
 	}
 	rest, step := f.Terms.Split(f.Meaning(value.From).Get(slot))
 	before := f.Values().In(value.From, slot)
-	if from, isPlain := f.Terms.SlotOf(rest); !isPlain || from != slot || before.From != nil || !slices.Contains(before.Sources(), value) {
+	isWritten := f.optimised() && slices.ContainsFunc(f.exprsAt(value.From), func(e *written.Expr) bool { return e.Kind == source.Step && e.IsAt(f.siteOf(value.From).Position) })
+	goesRound := before.From == nil && slices.Contains(before.Sources(), value)
+	if from, isPlain := f.Terms.SlotOf(rest); !isPlain || from != slot || !goesRound && !isWritten {
 		return 0
 	}
 	return uint32(step)
