@@ -10,6 +10,7 @@ import (
 	"goldrun/internal/mutation/mutator/written"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
+	"goldrun/internal/source"
 )
 
 // Once a register has been found equal to a constant, an optimiser takes it for that constant: "if (!p) return 0"
@@ -57,12 +58,15 @@ func (g *generator) assumedBy(t *test, change *written.Change) (steps []edit.Ste
 	if before, _ := g.around(first); len(before) > 0 && before[len(before)-1].Governs > 0 {
 		first = &before[len(before)-1]
 	}
-	if !g.isSpent(t.clause, change) {
+	// The difference by which a compiler compares is no value of the source's.
+	isPlain := t.clause.Tested.Compares() && !t.clause.Tested.Has(func(e *written.Expr) bool { return e.Operator() != "" })
+	isDifference := isPlain && t.clause.Whole().Kind == source.Other && compared.From == t.comparer && g.Meaning(t.comparer).Is(ir.Sub)
+	if !isDifference && !g.isSpent(t.clause, change) {
 		return nil
 	}
 	for slot := range g.Convention().Firsts(g.liveIfEqual(t).Intersect(g.Convention().General)).All() {
 		value := g.Values().In(first, slot)
-		if g.Values().Term(value) == g.Values().Term(compared) && g.standsForConstant(value, t) {
+		if g.Values().Term(value) == g.Values().Term(compared) && (isDifference || g.standsForConstant(value, t)) {
 			steps = append(steps, g.choreSteps("insert", first, isa.Chore{Kind: isa.Set, First: slot, Value: number})...)
 		}
 	}

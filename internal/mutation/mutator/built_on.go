@@ -120,6 +120,24 @@ func (g *generator) isInRewrittenLoop(s *written.Statement) bool {
 	return g.rewritten[loopOf(s)]
 }
 
+// isOnlyPeeled reports whether no copy of a fault in the plain body of a loop runs on each of its turns.
+func (g *generator) isOnlyPeeled(change *written.Change) bool {
+	loop := change.Expr.Statement.Parent
+	if loop == nil || loop.Role != source.Repeats || loop.Root == nil || len(g.testsIn[loop.Root.Clause]) == 0 {
+		return false
+	}
+	staysWithin := func(_, to int) bool {
+		return !slices.ContainsFunc(g.landmarksIn(to), func(l landmark) bool {
+			return g.testOf[l.Instruction] != nil && l.statement.Body == loop.Body && l.statement.Index < loop.Index
+		})
+	}
+	return !slices.ContainsFunc(g.copies[faultOf(change)], func(index int) bool {
+		block := g.At(g.Owner(g.mutants[index].Edits[0].Address)).Block
+		reached := g.blocksFrom([]int{block}, staysWithin)
+		return slices.ContainsFunc(g.Blocks[block].Predecessors, func(from int) bool { return reached[from] })
+	})
+}
+
 // loopOf returns the condition of the innermost loop that a statement is in, or nil.
 func loopOf(s *written.Statement) *written.Statement {
 	for s != nil && s.Role != source.Repeats {

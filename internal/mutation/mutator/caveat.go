@@ -36,7 +36,7 @@ func (g *generator) caveatOf(m *mutation.Mutant, change *written.Change) string 
 		return sharesCode
 	case e.Assigns() && e.Operator() != "" && in.Stored == 0 && g.hasIdleTwin(e):
 		return sharesCode
-	case g.hasFewerCopies(change):
+	case g.hasFewerCopies(change), e.Kind == source.Step && g.isOnlyPeeled(change):
 		return hasCopies
 	case g.isFoldedOnward(e, in), g.hasDerivedConstant(e.Statement, in):
 		return isReliedOn

@@ -225,9 +225,6 @@ func (e *Expr) OperatorFaults() (faults []Fault) {
 		return []Fault{{Expr: e, Operator: slips[operator][0]}}
 	}
 	left, right := e.Parts[0], e.Parts[1]
-	mayBePointer := func(side *Expr) bool {
-		return isPointer(side.Type) || side.Type == nil && !side.IsFixed && side.Operator() == ""
-	}
 	if operator == "-" && mayBePointer(left) && mayBePointer(right) {
 		return nil // two pointers have no sum
 	}
@@ -240,6 +237,13 @@ func (e *Expr) OperatorFaults() (faults []Fault) {
 		}
 	}
 	return faults
+}
+
+func mayBePointer(e *Expr) bool {
+	if e.Type != nil || e.IsFixed {
+		return isPointer(e.Type)
+	}
+	return e.Operator() == "" || (e.Operator() == "+" || e.Operator() == "-") && mayBePointer(e.Parts[0])
 }
 
 // BoundaryFaults returns the two ways to move the boundary of an ordered comparison by one.
