@@ -31,8 +31,8 @@ func (f *mutantFlags) register(command *cobra.Command) {
 }
 
 // campaign returns nil if the mutant is to be found in a table, or among the program's own.
-func (f *mutantFlags) campaign(command *cobra.Command) (*runner.Past, error) {
-	isNamed := command.Flags().Changed("from")
+func (f *mutantFlags) campaign(command *cobra.Command, hasProgram bool) (*runner.Past, error) {
+	isNamed := command.Flags().Changed("from") || !hasProgram
 	isAtHand := isNamed || hostpath.Exists(filepath.Join(f.from, report.FileName))
 	if f.id == "" || f.table != "" || !isAtHand {
 		return nil, nil
@@ -46,7 +46,7 @@ func (f *mutantFlags) campaign(command *cobra.Command) (*runner.Past, error) {
 
 // prepare returns the test that `run` is to run, and the mutant to inject, if any.
 func (f *runFlags) prepare(command *cobra.Command, streams runner.Streams) (*runner.Test, campaign.Target, error) {
-	past, err := f.mutant.campaign(command)
+	past, err := f.mutant.campaign(command, f.asked.Program != "")
 	switch {
 	case err != nil:
 		return nil, nil, err

@@ -220,11 +220,11 @@ func (j *judge) Checks(trial emutest.Trial, deviation emutest.Deviation) []emute
 // manual allows is grouped by the reason alone.
 func (j *judge) Cause(deviation emutest.Deviation) emutest.Cause {
 	if reason := leeway(deviation.Conditions >> leewayShift); reason != none {
-		return emutest.Cause{Key: reason.String(), Title: reason.String(), Obscure: true}
+		return guest.ObscureCause(reason.String())
 	}
 	if alignment := deviation.Conditions >> alignmentShift; alignment != 0 {
 		title := fmt.Sprintf("structure loads and stores: the demand for %d-byte alignment is checked differently", alignment)
-		return emutest.Cause{Key: title, Title: title, Obscure: true}
+		return guest.ObscureCause(title)
 	}
 	got, want, _ := strings.Cut(deviation.Aspect, " instead of ")
 	if want == emutest.SIGBUS.String() {
@@ -233,14 +233,12 @@ func (j *judge) Cause(deviation emutest.Deviation) emutest.Cause {
 	if got == emutest.SIGBUS.String() {
 		return emutest.Cause{Key: "spurious alignment fault", Title: "an alignment fault is raised without cause"}
 	}
-	subject := deviation.Mnemonic
+	subject := guest.Subject(deviation)
 	switch {
 	case subject == "undefined":
 		subject = "undefined bits (" + deviation.Opcode + ")"
-	case strings.HasPrefix(subject, "it "):
+	case strings.HasPrefix(deviation.Mnemonic, "it "):
 		subject = "an IT block"
-	case strings.Contains(subject, " "):
-		subject = "a sequence"
 	}
 	var modes []string
 	for bit, mode := range modeConditions {

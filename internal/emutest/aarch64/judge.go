@@ -228,11 +228,7 @@ func (*judge) Checks(trial emutest.Trial, deviation emutest.Deviation) []emutest
 // Cause groups by instruction. What the manual allows is grouped by the reason alone.
 func (*judge) Cause(deviation emutest.Deviation) emutest.Cause {
 	if title := leewayTitles[deviation.Conditions>>leewayShift]; title != "" {
-		return emutest.Cause{Key: title, Title: title, Obscure: true}
-	}
-	subject := deviation.Mnemonic
-	if strings.Contains(subject, " ") {
-		subject = "a sequence"
+		return guest.ObscureCause(title)
 	}
 	var modes []string
 	for i, mode := range floatModes {
@@ -240,5 +236,5 @@ func (*judge) Cause(deviation emutest.Deviation) emutest.Cause {
 			modes = append(modes, mode.name)
 		}
 	}
-	return guest.Cause(subject, deviation, modes...)
+	return guest.Cause(guest.Subject(deviation), deviation, modes...)
 }

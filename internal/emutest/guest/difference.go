@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"goldrun/internal/emutest"
 )
@@ -76,6 +77,19 @@ func Checks(differences []Difference, deviation emutest.Deviation) (checks []emu
 		}
 	}
 	return checks
+}
+
+// ObscureCause groups deviations that ordinary programs will not meet by one reason, whatever their instructions.
+func ObscureCause(reason string) emutest.Cause {
+	return emutest.Cause{Key: reason, Title: reason, Obscure: true}
+}
+
+// Subject returns the mnemonic of a deviation. All sequences are one subject.
+func Subject(deviation emutest.Deviation) string {
+	if strings.Contains(deviation.Mnemonic, " ") {
+		return "a sequence"
+	}
+	return deviation.Mnemonic
 }
 
 // Cause groups a deviation by its symptom in a subject, and by the conditions that it needs.

@@ -191,14 +191,10 @@ func (j *judge) Checks(trial emutest.Trial, deviation emutest.Deviation) []emute
 // Cause groups by instruction. What the manual allows is grouped by the reason alone.
 func (j *judge) Cause(deviation emutest.Deviation) emutest.Cause {
 	if title := leewayTitles[deviation.Conditions>>leewayShift]; title != "" {
-		return emutest.Cause{Key: title, Title: title, Obscure: true}
-	}
-	subject := deviation.Mnemonic
-	if strings.Contains(subject, " ") {
-		subject = "a sequence"
+		return guest.ObscureCause(title)
 	}
 	if deviation.Conditions == directedRounding {
-		return guest.Cause(subject, deviation, "a rounding mode in frm")
+		return guest.Cause(guest.Subject(deviation), deviation, "a rounding mode in frm")
 	}
-	return guest.Cause(subject, deviation)
+	return guest.Cause(guest.Subject(deviation), deviation)
 }
