@@ -5,10 +5,17 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"goldrun/internal/engine/native"
 )
 
-// usualHeap is more than most campaigns need.
-const usualHeap = 128 << 20
+// prepareHeap takes a collection, which only a campaign repays.
+func prepareHeap(args []string) {
+	const usualHeap = 128 << 20
+	if len(args) > 0 && args[0] == "mutate" {
+		native.PrepareHeap(usualHeap)
+	}
+}
 
 // paceCollector sets, after each collection, how far the heap may grow before the next. Go lets it
 // double, which is too little for a short campaign and too much for a large one. GOGC overrides this.

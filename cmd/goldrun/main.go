@@ -5,11 +5,10 @@ import (
 	"os"
 
 	"goldrun/internal/cli"
-	"goldrun/internal/engine/native"
 )
 
 func main() {
-	native.PrepareHeap(usualHeap)
+	prepareHeap(os.Args[1:])
 	paceCollector()
 	os.Exit(cli.Main(os.Args[1:]))
 }
