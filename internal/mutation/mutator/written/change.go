@@ -153,7 +153,7 @@ func (f Fault) rewritten(whole source.Span, old string) Change {
 	}
 	left, _ := first.text(whole.Frame, tightness)
 	right, _ := second.text(whole.Frame, tightness+1)
-	text, shown := left+" "+f.Operator+" "+right, quote(left)+" "+f.Operator+" "+quote(right)
+	text, shown := first.guarded(left, whole)+" "+f.Operator+" "+second.guarded(right, whole), quote(left)+" "+f.Operator+" "+quote(right)
 	switch outer := e.Parent; {
 	case e.Kind == source.Assign:
 		text, shown = right+" = "+text, quote(right)+" = "+shown
@@ -165,6 +165,18 @@ func (f Fault) rewritten(whole source.Span, old string) Change {
 		change.Diff = nil
 	}
 	return change
+}
+
+// guarded gives an operand's text back the brackets that a macro has around a parameter, which may stand for any expression.
+func (e *Expr) guarded(text string, whole source.Span) string {
+	span, ok := e.written(whole.Frame)
+	if !ok || span.Macro == "" || span.First != span.Last || span.First <= whole.First || span.Last >= whole.Last {
+		return text
+	}
+	if span.Words.Is(span.First-1, "(") && span.Words.Is(span.Last+1, ")") {
+		return "(" + text + ")"
+	}
+	return text
 }
 
 func (e *Expr) movedLimit(step int64) (Change, bool) {
