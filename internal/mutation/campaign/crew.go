@@ -54,7 +54,7 @@ func (c *crew) survey(ctx context.Context, work Work) error {
 			return err
 		}
 		for err == nil && !surveyed.Load() && m.Engine().Count() < c.golden.Instructions {
-			if m.Run(min(m.Engine().Count()+warmUpStride, c.golden.Instructions)).Final() {
+			if m.Run(min(warmUpStop(m.Engine().Count()), c.golden.Instructions)).Final() {
 				break
 			}
 		}
@@ -62,8 +62,8 @@ func (c *crew) survey(ctx context.Context, work Work) error {
 	})
 }
 
-// warmUpStride is short, since the survey waits for it and new code is slow.
-const warmUpStride = 1 << 12
+// warmUpStop returns the count at which to look again whether the survey is waiting. Early code is new, and so slow.
+func warmUpStop(count uint64) uint64 { return count + min(max(count/32, 1<<12), 1<<20) }
 
 // Bug is a panic in a worker, carried to where it can be reported.
 type Bug struct {
