@@ -37,8 +37,6 @@ const (
 	enoughDemands = 4
 	// usageCost is how many times as long as a plain run one takes that notes its accesses.
 	usageCost = 8
-	// readerCost is how many instructions run in the time that the machine for that is made and its code translated.
-	readerCost = 120_000_000
 	// An interval that uses more pages is not worth noting.
 	mostUsedPages, mostPagesInAll = 256, 32 << 10
 )
@@ -48,7 +46,7 @@ func newUses(line *timeline) *uses {
 	golden, count := line.golden, len(line.checkpoints)
 	u := &uses{line: line, usages: make([]atomic.Pointer[usage], count), demands: make([]atomic.Int32, count)}
 	u.failed = golden.Instructions <= shortRun || golden.handlesFaults || golden.Test.Scripted
-	u.allowance.Store(int64(golden.Instructions/16) - readerCost/usageCost)
+	u.allowance.Store(int64(golden.Instructions / 16))
 	u.room.Store(mostPagesInAll)
 	return u
 }
