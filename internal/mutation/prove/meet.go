@@ -2,6 +2,7 @@ package prove
 
 import (
 	"cmp"
+	"slices"
 
 	"goldrun/internal/ir"
 	"goldrun/internal/ir/term"
@@ -81,7 +82,7 @@ func (c *comparison) meet(p pair, reason Reason) pair {
 // The demands below are for sides that have met.
 
 func (c *comparison) requireSame(p pair, ours, theirs term.Term, reason Reason) {
-	if ours != theirs {
+	if ours != theirs && !c.chooseAlike(p[original].path, ours, theirs) {
 		c.forbid(p[original].path, c.Differ(ours, theirs), reason)
 	}
 }
@@ -152,6 +153,49 @@ func (c *comparison) plainlySame(on path, ours, theirs term.Term) bool {
 	if ours == theirs || c.doubted[key] {
 		return ours == theirs
 	}
-	c.doubted[key] = !c.isPlainlyImpossible(on, c.Differ(ours, theirs))
+	c.doubted[key] = !c.chooseAlike(on, ours, theirs) && !c.isPlainlyImpossible(on, c.Differ(ours, theirs))
 	return !c.doubted[key]
+}
+
+// chooseAlike reports whether two values that paths have merged plainly take the same one of a few. That is a
+// question of the paths' tests alone, and the same one for every register that was merged with them.
+func (c *comparison) chooseAlike(on path, x, y term.Term) bool {
+	ours, theirs := c.choicesOf(x), c.choicesOf(y)
+	if len(ours) == 0 || !slices.Equal(ours, theirs) {
+		return false
+	}
+	var apart func(x, y term.Term) term.Term
+	apart = func(x, y term.Term) term.Term {
+		if c.Kind(x) != ir.Select {
+			x, y = y, x
+		}
+		switch n := c.Node(x); {
+		case x == y:
+			return c.False
+		case n.Kind == ir.Select:
+			return c.Choose(n.Args[0], apart(n.Args[1], y), apart(n.Args[2], y))
+		}
+		return c.True
+	}
+	answer, _ := c.solver.Glance(c.Both(c.paths.truth(on), apart(x, y)), spareConflicts*c.effort)
+	return answer == sat.Unsatisfiable
+}
+
+// choicesOf returns the values that a term chooses among, in order, or nil if they are many.
+func (c *comparison) choicesOf(t term.Term) []term.Term {
+	const most = 6
+	choices := []term.Term{t}
+	for i := 0; i < len(choices); {
+		n := c.Node(choices[i])
+		switch {
+		case n.Kind != ir.Select:
+			i++
+		case len(choices) == most:
+			return nil
+		default:
+			choices = slices.Replace(choices, i, i+1, n.Args[1], n.Args[2])
+		}
+	}
+	slices.Sort(choices)
+	return slices.Compact(choices)
 }
