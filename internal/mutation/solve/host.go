@@ -70,12 +70,13 @@ func (h *host) spend(work uint64) { h.left -= min(work, h.left) }
 
 // cutLosses gives up much of the work that is left if a pass has killed few of the mutants that it hunted.
 func (h *host) cutLosses(hunted int, fruitful uint64) {
-	const least = 20 // percent
+	// It keeps a percentage, and as much as some jobs need: of a few mutants, a yield says little.
+	const least, leastJobs = 20, 1200
 	open := len(h.open())
 	h.left = min(h.left, h.mostOfOne()*uint64(open))
 	if yield := uint64(100 * (hunted - open) / max(hunted, 1)); yield < fruitful {
 		kept := h.left / 100 * max(100*yield*yield/(fruitful*fruitful), least)
-		h.left = max(kept, min(h.left, h.scaled(300*h.corpus.Heft()))) // of a few mutants, a yield says little
+		h.left = max(kept, min(h.left, h.scaled(leastJobs*h.corpus.Heft())))
 	}
 }
 
