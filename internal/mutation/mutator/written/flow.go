@@ -7,46 +7,68 @@ import (
 )
 
 // Ways returns where control goes from a statement: for a condition, if that has one of some values.
-func (s *Statement) Ways(values ...bool) (ways []*source.Statement) {
-	isFixed := s.Role == source.Repeats && (s.Root == nil || s.Root.IsKnown)
-	if slices.Contains(values, true) && (!isFixed || s.Root == nil || s.Root.Number != 0) {
-		ways = append(ways, s.Next...)
+// Callers must not change the slice.
+func (s *Statement) Ways(values ...bool) []*Statement {
+	if s.ways == nil && !s.Body.IsRust {
+		isFixed := s.Role == source.Repeats && (s.Root == nil || s.Root.IsKnown)
+		isTrue := isFixed && (s.Root == nil || s.Root.Number != 0)
+		if s.ways = []*Statement{}; !isFixed || isTrue {
+			s.ways = s.Body.pastJunctions(s.Next, s.ways)
+		}
+		if s.waysIfTrue = len(s.ways); !isTrue {
+			s.ways = s.Body.pastJunctions(s.Otherwise, s.ways)
+		}
 	}
-	if slices.Contains(values, false) && (!isFixed || s.Root != nil && s.Root.Number == 0) {
-		ways = append(ways, s.Otherwise...)
+	switch {
+	case len(values) > 1:
+		return s.ways
+	case values[0]:
+		return s.ways[:s.waysIfTrue]
 	}
-	return ways
+	return s.ways[s.waysIfTrue:]
+}
+
+// pastJunctions adds to a list the statements that some ways lead to.
+func (b *Body) pastJunctions(ways []*source.Statement, list []*Statement) []*Statement {
+	queue := slices.Clone(ways)
+	for i := 0; i < len(queue); i++ {
+		if s := b.bySyntax[queue[i]]; s != nil {
+			list = append(list, s)
+		} else if !slices.Contains(queue[:i], queue[i]) {
+			queue = append(queue, queue[i].Next...)
+		}
+	}
+	return list
 }
 
 // Onward returns the statements that some ways lead to, the nearest first and at most so many. It does not go
 // on from those that pass a test, which it returns apart. Nothing is known of the ways in Rust.
-func (b *Body) Onward(ways []*source.Statement, most int, isGate func(*Statement) bool) (open, gates []*Statement) {
-	if b.IsRust {
-		return nil, nil
+func (b *Body) Onward(ways []*Statement, most int, isGate func(*Statement) bool) (open, gates []*Statement) {
+	seen := make([]bool, len(b.Statements))
+	visit := func(ways []*Statement) {
+		for _, s := range ways {
+			switch {
+			case seen[s.Index] || len(open) == most:
+			case isGate(s):
+				gates = append(gates, s)
+			default:
+				open = append(open, s)
+			}
+			seen[s.Index] = true
+		}
 	}
-	seen, queue := map[*source.Statement]bool{}, slices.Clone(ways)
-	for i := 0; i < len(queue) && len(open) < most; i++ {
-		if seen[queue[i]] {
-			continue
-		}
-		seen[queue[i]] = true
-		switch s := b.bySyntax[queue[i]]; {
-		case s == nil:
-			queue = append(queue, queue[i].Next...)
-		case isGate(s):
-			gates = append(gates, s)
-		default:
-			open, queue = append(open, s), append(queue, s.Ways(true, false)...)
-		}
+	visit(ways)
+	for i := 0; i < len(open) && len(open) < most; i++ {
+		visit(open[i].Ways(true, false))
 	}
 	return open, gates
 }
 
 // Behind returns the gates that some ways soon lead to, and the statements after them that no other way leads to.
-func (b *Body) Behind(ways []*source.Statement, isGate func(*Statement) bool) (gates, behind []*Statement) {
+func (b *Body) Behind(ways []*Statement, isGate func(*Statement) bool) (gates, behind []*Statement) {
 	const near = 24
 	open, gates := b.Onward(ways, near, isGate)
-	var onward []*source.Statement
+	var onward []*Statement
 	for _, gate := range gates {
 		onward = append(onward, gate.Ways(true, false)...)
 	}
@@ -64,7 +86,7 @@ func (s *Statement) Controls(other *Statement, value bool) bool {
 	}
 	if s.entered == nil { // a goto or a case may lead there
 		b := s.Body
-		open, _ := b.Onward([]*source.Statement{b.Statements[0].Statement}, len(b.Statements), func(gate *Statement) bool { return gate == s })
+		open, _ := b.Onward(b.Statements[:1], len(b.Statements), func(gate *Statement) bool { return gate == s })
 		s.entered = append([]*Statement{}, slices.DeleteFunc(open, func(o *Statement) bool { return !o.isUnder(s) })...)
 	}
 	return !slices.Contains(s.entered, other)
@@ -106,7 +128,7 @@ func (s *Statement) Partners() (partners []*Statement) {
 	const reach = 32
 	b := s.Body
 	successor := func(of *Statement) *Statement {
-		_, next := b.Onward(of.Next, 1, func(*Statement) bool { return true })
+		next := of.Ways(true)
 		if of.Role != source.Effect || of.Root == nil || len(next) != 1 {
 			return nil
 		}

@@ -39,7 +39,9 @@ type Statement struct {
 	// MayHide is set if it may have code that its words do not show, as in a macro that was not found.
 	MayHide bool
 
-	entered []*Statement // see Controls
+	ways       []*Statement // see Ways; those for true come first
+	waysIfTrue int
+	entered    []*Statement // see Controls
 }
 
 // An Expr is an expression without its brackets.
