@@ -165,6 +165,7 @@ const (
 	Set     ChoreKind = iota // to Value
 	Double                   // as a floating-point number
 	One                      // makes it 1, likewise
+	Copy                     // from the second
 	Swap                     // with the second
 	Negate                   // as a floating-point number
 	Reverse                  // its bytes

@@ -103,6 +103,8 @@ func choreCode(chore isa.Chore) []arm.Inst {
 		}
 	case isa.Double: // compilers keep such constants in literals, which are changed instead
 		return nil
+	case isa.Copy:
+		in.Op, in.Rd, in.Rm, in.Operand = arm.MOV, first, second, arm.OperandReg
 	case isa.Swap: // with no third register
 		in.Op, in.Rd, in.Rn, in.Rm, in.Operand = arm.EOR, first, first, second, arm.OperandReg
 		back := in

@@ -129,6 +129,8 @@ func choreCode(chore isa.Chore) []Inst {
 		return []Inst{build("fadd", first, first, first)}
 	case isa.One:
 		return []Inst{build("fmov", first, Operand{Kind: FloatImmediate, Imm: int64(math.Float64bits(1))})}
+	case isa.Copy:
+		return []Inst{build("mov", first, second)}
 	case isa.Swap: // with no third register
 		return []Inst{build("eor", first, first, second), build("eor", second, second, first), build("eor", first, first, second)}
 	case isa.Negate:

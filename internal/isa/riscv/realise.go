@@ -79,6 +79,7 @@ func (e editor) Write(chore isa.Chore, _ ir.Mode) (words []uint32) {
 		isa.Store:   {"s" + size + " %[1]v, %[5]d(%[2]v)"},
 		isa.Set:     {"lui %[1]v, %[3]d", "addi %[1]v, %[1]v, %[4]d"},
 		isa.Double:  {"fadd.s %[1]v, %[1]v, %[1]v"},
+		isa.Copy:    {"addi %[1]v, %[2]v, 0"},
 		isa.Swap:    {"xor %[1]v, %[1]v, %[2]v", "xor %[2]v, %[2]v, %[1]v", "xor %[1]v, %[1]v, %[2]v"},
 		isa.Return:  {"jalr zero, 0(%[1]v)"},
 		isa.Negate:  {"fneg.s %[1]v, %[1]v"},

@@ -48,6 +48,8 @@ func (f *conditions) explain(m *mutation.Mutant) (written.Change, bool) {
 		if orders := slices.DeleteFunc(f.exprsAt(in), func(e *written.Expr) bool { return !e.Orders() || !e.IsFloating() }); len(orders) == 1 {
 			return orders[0].BoundaryFaults()[0].Change()
 		}
+	case first.Class == isa.AddWord && len(first.Replacement) == 1 && first.Replacement[0].Flow == isa.FlowNext:
+		return f.faultOfOperation(in, v)
 	case first.Class == isa.AddWord:
 		return f.faultOfAddedFloat(in, first)
 	default:

@@ -84,6 +84,25 @@ func (f *origins) hasFloat(in *program.Instruction, value float64, size int) boo
 	})
 }
 
+// nonFiniteNames are those of infinity and of not-a-number, which have no neighbour that a programmer could write.
+var nonFiniteNames = []string{"NAN", "INFINITY", "HUGE_VAL", "HUGE_VALF"}
+
+// mayBeNonFinite reports whether a constant may be such a number that its statement names, or a word of one.
+func (f *origins) mayBeNonFinite(in *program.Instruction) bool {
+	const exponent = 0x7f80 // of a float, and most of a double's
+	last := in
+	if w, ok := f.wordFrom(in); ok {
+		last = w.last
+	}
+	bits, known := f.Values().Number(f.Values().Result(last))
+	if !known || bits != 0 && bits>>16&exponent != exponent && bits>>48&exponent != exponent {
+		return false
+	}
+	return slices.ContainsFunc(f.exprsAt(append(slices.Clone(f.users(last)), in)...), func(e *written.Expr) bool {
+		return e.Kind == source.Name && slices.Contains(nonFiniteNames, e.Op)
+	})
+}
+
 // digitsOf counts the decimal digits that it takes to write a float of size bytes.
 func digitsOf(bits uint64, size int) int {
 	digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(floatOf(bits, size)), 'e', -1, 8*size), "e")
@@ -133,6 +152,9 @@ func (g *generator) wrongFloat(in *program.Instruction) bool {
 	w, ok := g.wordFrom(in)
 	if !ok || slices.ContainsFunc(g.users(w.last), func(user *program.Instruction) bool { return !g.onlyMoves(user, g.destination(w.last)) }) {
 		return false
+	}
+	if g.mayBeNonFinite(in) {
+		return true
 	}
 	bits, size, passedAs, isLow := uint64(w.value), 4, g.softFloatSize(w.last), w.place&1 == 0
 	if passedAs != 0 && w.value == 0 || passedAs == 8 && isLow {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"goldrun/internal/ir"
+	"goldrun/internal/isa"
 	"goldrun/internal/mutation/mutator/written"
 	"goldrun/internal/objfile"
 	"goldrun/internal/program"
@@ -86,6 +87,9 @@ func (f *conditions) faultOfConstant(c madeConstant, v *variant) (written.Change
 	}
 	if e := f.constantHandedOn(c); e != nil {
 		number := e.Number + int64(int32(c.number-c.old))
+		if !e.IsKnown && f.isPartOf(e, c) {
+			return written.Change{}, false
+		}
 		if !e.IsKnown {
 			return e.OtherNumber(int64(int32(c.old)), int64(int32(c.number)))
 		}
@@ -103,6 +107,15 @@ func (f *conditions) faultOfConstant(c madeConstant, v *variant) (written.Change
 		agreed = change
 	}
 	return agreed, agreed.Expr != nil
+}
+
+// isPartOf reports whether the low word of a register may not be all of an expression's value.
+func (f *origins) isPartOf(e *written.Expr, c madeConstant) bool {
+	taken := e.TakenAs()
+	if taken == nil {
+		return !isa.FitsWord(c.old)
+	}
+	return taken.Is(objfile.TypeFloat) || taken.Size > uint64(f.Convention().Word.Bytes()) || !isa.FitsWord(c.old)
 }
 
 // faultOfFactor finds the only constant of a statement by which an instruction or the run-time multiplies or divides.

@@ -317,7 +317,8 @@ func (s *operationSearch) findFault() {
 		numbers = nil
 	}
 	// One instruction has only half of an operation on two words.
-	if s.op.edits[0] != isa.Operator && s.op.edits[0] != isa.Condition && !s.op.changed.Calls() || s.isWide(s.whole.Type) && len(s.op.edits) == 1 {
+	keepsOperator := !slices.Contains([]isa.Class{isa.Operator, isa.Condition, isa.AddWord}, s.op.edits[0]) && !s.op.changed.Calls()
+	if keepsOperator || s.isWide(s.whole.Type) && len(s.op.edits) == 1 {
 		operators = nil
 	}
 	for _, match := range append(operators, numbers...) {

@@ -22,7 +22,7 @@ type sequence struct {
 func (g *generator) wrongSequences(cleanup []bool) map[*program.Instruction]bool {
 	steps := map[*program.Instruction]bool{}
 	for block := range g.Blocks {
-		sequences := g.sequencesIn(block)
+		sequences := slices.Concat(g.sequencesIn(block), g.remaindersIn(block))
 		for _, s := range sequences {
 			for _, in := range s.steps {
 				steps[in] = true

@@ -246,7 +246,7 @@ func (g *generator) isProgrammersConstant(in *program.Instruction) bool {
 		return false
 	}
 	placesData := g.adjustsFrame(in) || g.isBase(in) || g.isOffset(in)
-	servesArithmetic := g.isReciprocal(in) || g.softFloatSize(in) != 0
+	servesArithmetic := g.isReciprocal(in) || g.softFloatSize(in) != 0 || g.mayBeNonFinite(in)
 	return !placesData && !servesArithmetic
 }
 
