@@ -114,7 +114,7 @@ func (g *generator) clausesFor(t *test, m *mutation.Mutant) (exprs []*written.Ex
 	}
 	for _, s := range statements {
 		// An inlined function that has become one choice, such as a minimum, has only its caller's position.
-		isUnknown = isUnknown || t.clause == nil && t.last().Role == program.RolePlain && s.Has(givenByCall)
+		isUnknown = isUnknown || t.clause == nil && t.last().Role == program.RolePlain && s.Has(givenByCall) && !s.Has(choosesInPlace)
 		isUnknown = isUnknown || t.clause == nil && (s.MayHide || isSwitch(s) && !g.switched[s] && !movesBoundary && g.Form(t.last()).Cond.Is(ir.Equal, ir.NotEqual))
 		for _, whole := range s.Conditions {
 			for _, atom := range whole.Atoms() {
