@@ -161,6 +161,10 @@ func (s *Suite) generate(choice Choice, libraries []*program.Object) ([]mutation
 	if !choice.narrows() {
 		s.keepCalled(selection)
 	}
+	if len(selection.Targets) == 0 {
+		return nil, nil, fmt.Errorf("%w: the called function reaches none of the code that is chosen by default; name its code with --function or --source",
+			scope.ErrNothingToMutate)
+	}
 	s.notes = selection.Notes
 	for _, object := range s.programs {
 		if problem := object.DebugProblem(); problem != nil {
