@@ -152,6 +152,7 @@ func (s *Subject) run(image []byte, limit time.Duration) (result outcome, err er
 			}
 		}
 	}
+	target.KillGroup(command.Process) // a child of a mutant may never end
 	state := command.ProcessState
 	result.status, result.time = state.ExitCode(), state.UserTime()+state.SystemTime()
 	result.stdout, stdoutErr = os.ReadFile(stdout.Name())

@@ -146,7 +146,7 @@ func (c *child) Kill() {
 
 func (c *child) signal() {
 	if !c.hasEnded() {
-		killGroup(c.command.Process)
+		KillGroup(c.command.Process)
 	}
 }
 

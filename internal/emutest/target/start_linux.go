@@ -56,7 +56,8 @@ func onDisposableThread(work func()) {
 	<-elsewhere
 }
 
-func killGroup(leader *os.Process) { _ = unix.Kill(-leader.Pid, unix.SIGKILL) }
+// KillGroup ends a command that was started here, with any processes that it has made.
+func KillGroup(leader *os.Process) { _ = unix.Kill(-leader.Pid, unix.SIGKILL) }
 
 // reachableTempDir returns a folder for files that a command needs after it has given up root.
 // Root's own folder for temporary files is often closed to others.

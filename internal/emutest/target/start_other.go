@@ -25,7 +25,8 @@ func start(command *exec.Cmd, _ func() error) (<-chan struct{}, error) {
 	return ended, nil
 }
 
-func killGroup(leader *os.Process) { _ = leader.Kill() }
+// KillGroup ends a command that was started here.
+func KillGroup(leader *os.Process) { _ = leader.Kill() }
 
 func widen(...*os.File) {}
 
