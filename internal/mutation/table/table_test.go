@@ -42,11 +42,14 @@ func TestAWrittenTableReadsBackAsTheSameMutants(t *testing.T) {
 	const sample = " -g -static internal/mutation/mutator/testdata/sample.c"
 	objects := []*program.Object{open(t, "thumb", "arm-linux-gnueabihf-gcc -O2"+sample), open(t, "=arm", "arm-linux-gnueabi-gcc -O0"+sample)}
 	// The C library has several statics named _Unwind_SetGR.
-	selection, err := scope.Choose(objects, nil, scope.Options{Functions: []string{"withdraw", "scale", "less", "main", "_Unwind_SetGR"}})
-	if err != nil {
-		t.Fatal(err)
+	var written []mutation.Mutant
+	for i := range objects { // apart, since a table does not know what another program lacks of a fault
+		selection, err := scope.Choose(objects[i:i+1], nil, scope.Options{Functions: []string{"withdraw", "scale", "less", "main", "_Unwind_SetGR"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		written = append(written, mutator.Generate(selection.Targets, mutator.All)...)
 	}
-	written := mutator.Generate(selection.Targets, mutator.All)
 	var out bytes.Buffer
 	if err := Write(&out, apart(written)); err != nil {
 		t.Fatal(err)
