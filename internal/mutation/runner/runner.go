@@ -129,6 +129,9 @@ func Mutate(ctx context.Context, c *spec.Campaign, process Process) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
+	if !c.Solve {
+		r.suite.Forget() // a large campaign's mutants take as much memory as its report
+	}
 	if c.Shard.IsPart() {
 		return publisher.publishShard(result, c.Shard, c.IsPartial())
 	}

@@ -106,6 +106,12 @@ func (s *Suite) Prepare(ctx context.Context, choice Choice) (err error) {
 // Close frees the machines that Prepare has kept, and Run has not used.
 func (s *Suite) Close() { closeAll(s.Goldens) }
 
+// Forget is Close for a suite that has served, and also lets go of its mutants.
+func (s *Suite) Forget() {
+	s.Close()
+	*s = Suite{}
+}
+
 func closeAll(goldens []*campaign.Golden) {
 	for _, golden := range goldens {
 		if golden != nil {
