@@ -88,20 +88,15 @@ func GenerateAndShow(targets []scope.Target, sets Sets, show func(target int, gr
 			shared := edit.NewPool()
 			for n := int(next.Add(1)) - 1; n < len(groups) && total.Load() <= mutation.MaxMutants; n = int(next.Add(1)) - 1 {
 				var versions models
-				for _, i := range groups[n] {
-					var g *generator
-					if len(groups[n]) > 1 && sets&callsNeighbours == 0 {
-						g, results[i] = versions.generate(targets[i], sets, shared)
-					} else {
-						g = newGenerator(targets[i].Function, shared)
-						results[i] = g.generate(sets, targets[i].Includes)
-					}
+				for rank, i := range groups[n] {
+					isModel := rank+1 < len(groups[n]) && sets&callsNeighbours == 0
+					g, mutants := versions.generate(targets[i], sets, shared, isModel)
 					if sets&(All|setOfClass(isa.Data)) != 0 {
 						variables[i] = g.variables(targets[i].Includes)
 					}
-					found[i] = g.gaps
+					results[i], found[i] = mutants, g.gaps
 					show(i, g.Function, g.omitted)
-					total.Add(int64(len(results[i])))
+					total.Add(int64(len(mutants)))
 				}
 			}
 		})

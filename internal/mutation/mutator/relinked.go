@@ -72,8 +72,8 @@ type model struct {
 // models has the versions of one function.
 type models []model
 
-// generate takes a target's faults from a model if one fits, and otherwise chooses them and adds a model.
-func (known *models) generate(target scope.Target, sets Sets, shared *edit.Pool) (*generator, []mutation.Mutant) {
+// generate takes a target's faults from a model if one fits, and otherwise chooses them. isModel then keeps them for later targets.
+func (known *models) generate(target scope.Target, sets Sets, shared *edit.Pool, isModel bool) (*generator, []mutation.Mutant) {
 	if len(*known) > 0 {
 		g := newGenerator(target.Function, shared)
 		own := g.likeness(target)
@@ -90,7 +90,9 @@ func (known *models) generate(target scope.Target, sets Sets, shared *edit.Pool)
 	// A graph numbers its terms as they are asked for, so the choice needs one that has had no other questions.
 	g := newGenerator(target.Function, shared)
 	mutants := g.generate(sets, target.Includes)
-	*known = append(*known, model{g.likeness(target), target.Start, mutants, g.gaps})
+	if isModel {
+		*known = append(*known, model{g.likeness(target), target.Start, mutants, g.gaps})
+	}
 	return g, mutants
 }
 
