@@ -42,13 +42,10 @@ func workloads() []workload {
 		containers = append(containers, own(fmt.Sprint("containers", test), "containers", "containers", linuxC, likeUnity, debiansHeaders, fmt.Sprint("-DTEST=", test))...)
 	}
 	rv32 := fixture.Recipe{Name: "ledger.elf", Command: []string{fixture.RV32("rv32imac"), "-Os -g testdata/ledger/ledger.c testdata/ledger/test_ledger.c"}}
-	aarch64 := fixture.Recipe{Name: "engine", Command: []string{
-		fixture.GCCArm64, "-g -O0 -static examples/fuel/controller/fuel.c examples/fuel/controller/sensors.c examples/fuel/controller/tables.c examples/fuel/tests/engine.c",
-	}}
 	return []workload{
 		{name: "controller-delta", recipes: one(fixture.Controller("delta")), subject: peer.Subject{Args: []string{"4096"}}},
 		{name: "controller-engine", recipes: one(fixture.Controller("engine"))},
-		{name: "controller-aarch64", recipes: one(aarch64)},
+		{name: "controller-aarch64", recipes: one(fixture.ControllerBy(fixture.GCCArm64+" -static", "engine"))},
 		{name: "zlib", recipes: one(fixture.Zlib())},
 		{name: "googletest", recipes: one(fixture.GoogleTestSamples()), subject: peer.Subject{Passed: "[  PASSED  ]"}},
 		{name: "cortex-m4", recipes: one(fixture.Firmware()), subject: mps2},

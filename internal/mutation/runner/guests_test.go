@@ -10,10 +10,9 @@ import (
 
 // A score says how good the tests are, so it must not depend on what they were compiled for.
 func TestTheControllerScoresAlikeOnEveryGuest(t *testing.T) {
-	const dir = "examples/fuel/"
 	lowest, highest := math.Inf(1), math.Inf(-1)
 	for _, compiler := range []string{fixture.GCCHardFloat + " -static", fixture.RV32("rv32imac"), fixture.GCCArm64 + " -static"} {
-		program := fixture.Build(t, "delta", compiler, "-g -O0", dir+"controller/fuel.c", dir+"controller/sensors.c", dir+"controller/tables.c", dir+"tests/delta.c")
+		program := fixture.ControllerBy(compiler, "delta").Build(t)
 		c := spec.New()
 		c.Folder, c.Tests = t.TempDir(), []spec.Test{{Program: program, Setup: c.Shared}}
 		c.Tests[0].Args = []string{"16384"}
